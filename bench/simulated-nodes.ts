@@ -6,8 +6,8 @@ import type { V1ConfigMap, V1Container, V1Pod, V1PodStatus } from '@kubernetes/c
 import { ApiError } from '../src/kube/errors.ts';
 import { Informer } from '../src/kube/informer.ts';
 import { CONFIG_MAPS, LEASES, PODS } from '../src/kube/resources.ts';
-import { PAYLOAD_VOLUME } from '../src/workload/payload.ts';
-import { AGENT_CONTAINER, type RunnerOrder, type RunnerReport } from '../src/workload/protocol.ts';
+import { PAYLOAD_VOLUME } from '../src/executors/job/manifests/payload.ts';
+import { AGENT_CONTAINER, type RunnerOrder, type RunnerReport } from '../src/protocol/work.ts';
 import { output } from '../test/e2e/harness/commands.ts';
 import { range } from './graphs.ts';
 import { connect, NAMESPACE, type Site } from './site.ts';

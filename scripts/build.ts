@@ -26,7 +26,7 @@ const NODE: BuildOptions = {
 
 const BUNDLES: BuildOptions[] = [
   { ...NODE, entryPoints: { dagjob: 'src/cli/main.ts' }, outdir: DIST },
-  { ...NODE, entryPoints: { operator: 'src/controller/main.ts' }, outdir: DIST },
+  { ...NODE, entryPoints: { operator: 'src/operator/main.ts' }, outdir: DIST },
   { ...NODE, entryPoints: { agent: 'src/agent/main.ts' }, outdir: join(DIST, 'agent') },
   { platform: 'browser', minify: true, entryPoints: { main: 'src/ui/web/main.tsx' }, outdir: join(DIST, 'web') },
 ];

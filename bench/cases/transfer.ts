@@ -4,7 +4,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { type FetchOrder, type PublishOrder, type StoreAddress, workPaths } from '../../src/workload/protocol.ts';
+import { type FetchOrder, type PublishOrder, type StoreAddress, workPaths } from '../../src/protocol/work.ts';
 import { output, ROOT } from '../../test/e2e/harness/commands.ts';
 import { rclone, rcloneEnv, s3Server } from '../../test/e2e/harness/s3.ts';
 import type { Case, Sample, Trial } from '../case.ts';

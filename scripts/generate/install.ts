@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { jsonSchemaOf } from '../../src/api/crds.ts';
 import { storage } from '../../src/api/storage.ts';
 import { toYaml } from '../../src/cli/output.ts';
-import { LOG_LEVELS } from '../../src/controller/options.ts';
+import { LOG_LEVELS } from '../../src/operator/options.ts';
 import { DEFAULTS, keptCrds, operatorArgs, VERSION } from '../../src/install/manifests.ts';
 import { AGENT_IMAGE_ANNOTATION, operatorNamespace, operatorWorkload } from '../../src/install/operator.ts';
 import { authorPolicy, operatorPolicy } from '../../src/install/policies.ts';

@@ -1,5 +1,5 @@
 import { cpSync, readFileSync } from 'node:fs';
-import type { CleanOrder } from '../workload/protocol.ts';
+import type { CleanOrder } from '../protocol/work.ts';
 import type { Places } from './places.ts';
 
 const USAGE = 'usage: agent fetch|publish|serve|run FILE | clean|export ORDER | install | idle SECONDS';

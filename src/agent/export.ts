@@ -1,6 +1,6 @@
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import type { FetchOrder } from '../workload/protocol.ts';
+import type { FetchOrder } from '../protocol/work.ts';
 import { Lost } from './failure.ts';
 import { readOutput } from './output.ts';
 import { downloadsOf } from './sources.ts';

@@ -1,5 +1,5 @@
 import type { Reason } from '../api/reasons.ts';
-import type { Failure } from '../workload/protocol.ts';
+import type { Failure } from '../protocol/work.ts';
 
 /** A failure whose reason is known where it happens. */
 export class Failed extends Error {

@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { formatRanges } from '../api/ranges.ts';
-import type { Source } from '../workload/protocol.ts';
+import type { Source } from '../protocol/work.ts';
 import { Failed, Lost } from './failure.ts';
 import { readOutput } from './output.ts';
 import { type Download, downloadsOf } from './sources.ts';

@@ -5,7 +5,7 @@
 import { createHash } from 'node:crypto';
 import { text } from 'node:stream/consumers';
 import { crc32 } from 'node:zlib';
-import type { Commit } from '../workload/protocol.ts';
+import type { Commit } from '../protocol/work.ts';
 import { Failed, failureOf, Lost } from './failure.ts';
 import { keyOf } from './store/keys.ts';
 import type { Store } from './store/store.ts';

@@ -1,5 +1,5 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
-import { type Published, RESULT_FILE, resultProblem, type ResultRule, resultTooLarge } from '../workload/protocol.ts';
+import { type Published, RESULT_FILE, resultProblem, type ResultRule, resultTooLarge } from '../protocol/work.ts';
 import { codeOf, Failed } from './failure.ts';
 import type { Folder } from './tree/folder.ts';
 import { UNREADABLE } from './tree/walk.ts';

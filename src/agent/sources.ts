@@ -1,5 +1,5 @@
 import { parseRanges } from '../api/ranges.ts';
-import type { Source } from '../workload/protocol.ts';
+import type { Source } from '../protocol/work.ts';
 import { Failed } from './failure.ts';
 import { keyOf } from './store/keys.ts';
 

@@ -7,7 +7,7 @@ import {
   SHORT_REPORT_BYTES,
   type StepReport,
   workPaths,
-} from '../workload/protocol.ts';
+} from '../protocol/work.ts';
 import { failureOf } from './failure.ts';
 import type { Places } from './places.ts';
 import { readResult } from './result.ts';

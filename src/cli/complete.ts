@@ -63,7 +63,7 @@ async function names(
   const { CRON_DAG_JOBS, DAG_JOBS, DAG_TEMPLATES } = await import('../kube/resources.ts');
   return withCluster(options, async ({ kube, namespace }) => {
     if (kind === 'task') {
-      const { loadRun } = await import('../runs/load.ts');
+      const { loadRun } = await import('../client/load.ts');
       return Object.keys((await loadRun(kube, namespace, run)).status.tasks ?? {});
     }
     const resource = { run: DAG_JOBS, schedule: CRON_DAG_JOBS, template: DAG_TEMPLATES }[kind];

@@ -1,8 +1,8 @@
 import type { DagJob } from '../api/objects.ts';
 import type { Kube } from '../kube/client.ts';
-import { expandRun } from '../runs/load.ts';
-import { hasEnded, isCurrent } from '../runs/outcome.ts';
-import { watchRun } from '../runs/watch.ts';
+import { expandRun } from '../client/load.ts';
+import { hasEnded, isCurrent } from '../client/outcome.ts';
+import { watchRun } from '../client/watch.ts';
 import { displayFor } from './display.ts';
 
 export interface FollowOptions {

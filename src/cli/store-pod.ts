@@ -7,10 +7,10 @@ import type { Kube } from '../kube/client.ts';
 import { pause } from '../kube/pause.ts';
 import { CLAIMS, PODS } from '../kube/resources.ts';
 import type { Plan } from '../plan/plan.ts';
-import { claimName } from '../workload/agent.ts';
-import { errandPod, siteOf } from '../workload/errand.ts';
-import { ownedName } from '../workload/names.ts';
-import { PATHS } from '../workload/protocol.ts';
+import { claimName } from '../executors/job/manifests/agent.ts';
+import { errandPod, siteOf } from '../executors/job/manifests/store-pod.ts';
+import { ownedName } from '../api/object-names.ts';
+import { PATHS } from '../protocol/work.ts';
 
 /** It ends by itself, should the CLI be killed. */
 const LIFE_SECONDS = 6 * 3600;

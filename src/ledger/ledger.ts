@@ -14,7 +14,7 @@ export class Ledger {
    * The stored revision that this copy was loaded from. Only one copy of it can be saved, so names that hold this
    * differ from those of any Job whose record was lost in a crash.
    */
-  life = 0;
+  epoch = 0;
   source: Source | undefined;
   run: RunRecord = { submitted: 0, queuedAt: 0, clockUsed: 0 };
   readonly submissions = new Map<number, Submission>();

@@ -3,8 +3,8 @@ import type { DagJobStatus } from '../api/status.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { decodeLedger } from '../ledger/stored.ts';
 import type { Plan } from '../plan/plan.ts';
-import { resumeRun } from '../schedule/edits.ts';
-import { compileSource } from '../schedule/source.ts';
+import { resumeRun } from '../engine/policies/edits.ts';
+import { compileSource } from '../engine/source.ts';
 import { view } from './view.ts';
 
 export interface OpenedRun {

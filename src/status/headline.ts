@@ -1,7 +1,7 @@
 /** A run in one line: its phase, and what it is doing or waiting for. */
 import type { FieldError, RunPhase } from '../api/status.ts';
 import type { Cause } from '../ledger/records.ts';
-import type { Run } from '../schedule/run.ts';
+import type { Run } from '../engine/run.ts';
 import type { Health } from './conditions.ts';
 
 export interface Headline extends Cause {

@@ -3,9 +3,9 @@ import { formatRanges } from '../api/ranges.ts';
 import type { StageStatus, TaskPhase, TaskStatus } from '../api/status.ts';
 import type { Cause, UnitRecord } from '../ledger/records.ts';
 import type { PlanTask, Stage } from '../plan/plan.ts';
-import { stageWait } from '../schedule/launch.ts';
-import { endedUnits } from '../schedule/record.ts';
-import type { Run } from '../schedule/run.ts';
+import { stageWait } from '../engine/policies/launch.ts';
+import { endedUnits } from '../engine/record.ts';
+import type { Run } from '../engine/run.ts';
 
 export function isoTime(time: number | undefined): string | undefined {
   return time === undefined ? undefined : new Date(time).toISOString();

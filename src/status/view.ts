@@ -4,7 +4,7 @@ import { LIMITS } from '../api/limits.ts';
 import type { DagJobStatus, TaskStatus } from '../api/status.ts';
 import { formatDuration } from '../api/units.ts';
 import type { Cause } from '../ledger/records.ts';
-import type { Run } from '../schedule/run.ts';
+import type { Run } from '../engine/run.ts';
 import { isoTime, stageStatus, taskPhase, taskStatus } from './tasks.ts';
 
 /** etcd's limit for an object, less room for metadata, conditions and the ledger's newest records. */

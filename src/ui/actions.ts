@@ -1,5 +1,5 @@
-import { type Annotations, cancel, decide, resume, retry, suspend } from '../runs/control.ts';
-import { type FullRun, taskStatusOf } from '../runs/load.ts';
+import { type Annotations, cancel, decide, resume, retry, suspend } from '../client/control.ts';
+import { type FullRun, taskStatusOf } from '../client/load.ts';
 import type { RequestOf } from './requests.ts';
 
 /** A click holds only for the run, and the question, that were on the page. */

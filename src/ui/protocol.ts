@@ -1,7 +1,7 @@
 /** What the server answers. Both it and the browser load this file. Times are epoch milliseconds, or ISO text. */
 import type { CronDagJobStatus } from '../api/cron.ts';
 import type { FieldError, RunPhase, TaskPhase, TaskStatus } from '../api/status.ts';
-import type { AttemptReport, PartitionReport } from '../runs/report.ts';
+import type { AttemptReport, PartitionReport } from '../client/report.ts';
 
 export const SOCKET_PATH = '/socket';
 export const SUBPROTOCOL = 'dagjob';

@@ -7,10 +7,10 @@ import type { TaskStatus } from '../api/status.ts';
 import { clip, firstLine } from '../cli/text.ts';
 import { stageNote, taskLabel } from '../draw/labels.ts';
 import type { Plan, PlanTask } from '../plan/plan.ts';
-import { type FullRun, checkPartition, taskStatusOf } from '../runs/load.ts';
-import { hasEnded } from '../runs/outcome.ts';
-import { reportPartition } from '../runs/report.ts';
-import { remedyFor, whyRun, whyTask } from '../runs/why.ts';
+import { type FullRun, checkPartition, taskStatusOf } from '../client/load.ts';
+import { hasEnded } from '../client/outcome.ts';
+import { reportPartition } from '../client/report.ts';
+import { remedyFor, whyRun, whyTask } from '../client/why.ts';
 import { countPartitions } from './partitions.ts';
 import type { Graph, GraphEdge, Row, RunRow, RunState, ScheduleRow, TaskDetail, TaskState } from './protocol.ts';
 

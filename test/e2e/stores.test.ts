@@ -8,7 +8,7 @@ import { fetchStep, publishStep } from '../../src/agent/steps.ts';
 import { openStore } from '../../src/agent/store/open.ts';
 import { connect } from '../../src/agent/store/s3-client.ts';
 import { DEFAULTS } from '../../src/install/manifests.ts';
-import { agentCommand, PATHS, runnerCommand } from '../../src/workload/protocol.ts';
+import { agentCommand, PATHS, runnerCommand } from '../../src/protocol/work.ts';
 import { AWKWARD_TREE, make, scratch, snapshot } from '../unit/agent/trees.ts';
 import { loadImage, rclone, s3Keys, s3Server, useNamespace } from './harness/index.ts';
 

@@ -1,6 +1,6 @@
 /** A model of the Job controller and the garbage collector: one pod for each index, and now and then a second. */
 import { formatRanges } from '../../src/api/ranges.ts';
-import { INDEX_ANNOTATION, JOB_LABEL } from '../../src/workload/observed.ts';
+import { INDEX_ANNOTATION, JOB_LABEL } from '../../src/executors/job/status/observed.ts';
 import type { ApiServer } from './api-server.ts';
 import type { Timeline } from './timeline.ts';
 

@@ -1,8 +1,8 @@
 /** One life of the operator's process: the real controller, on a network that delays, repeats and loses things. */
-import { headOf } from '../../src/controller/head.ts';
-import { Runs } from '../../src/controller/runs.ts';
+import { snapshotOf } from '../../src/operator/runs/snapshot.ts';
+import { Runs } from '../../src/operator/runs/controller.ts';
 import { ApiError } from '../../src/kube/errors.ts';
-import { seeJob, seePod } from '../../src/workload/observed.ts';
+import { seeJob, seePod } from '../../src/executors/job/status/observed.ts';
 import type { ApiServer, Listener } from './api-server.ts';
 import type { PodLife } from './kubelet.ts';
 import type { Timeline } from './timeline.ts';
@@ -87,7 +87,7 @@ export class Operator {
     this.#runs = runs;
     this.#watch(
       'dagjobs',
-      headOf,
+      snapshotOf,
       (head) => runs.seeRun(head),
       (head) => runs.forgetRun(head),
     );

@@ -1,7 +1,7 @@
 /** A model of what runs inside a pod: tasks, `fetch`, `publish` and the runner, by src/workload/protocol.ts. */
 import { parseRanges } from '../../src/api/ranges.ts';
-import { PATHS, type Commit, type RunnerOrder, type RunnerUnit, type Source } from '../../src/workload/protocol.ts';
-import { INDEX_ANNOTATION } from '../../src/workload/observed.ts';
+import { PATHS, type Commit, type RunnerOrder, type RunnerUnit, type Source } from '../../src/protocol/work.ts';
+import { INDEX_ANNOTATION } from '../../src/executors/job/status/observed.ts';
 import type { ApiServer } from './api-server.ts';
 import type { Timeline } from './timeline.ts';
 import type { Execution, Truth } from './truth.ts';

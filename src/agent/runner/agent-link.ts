@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import { pause } from '../../kube/pause.ts';
-import type { StepReport } from '../../workload/protocol.ts';
+import type { StepReport } from '../../protocol/work.ts';
 import { messageOf } from '../failure.ts';
 import { type Answer, receive, type Request, send, type Unit } from './wire.ts';
 

@@ -1,4 +1,4 @@
-import type { RunnerTask } from '../../workload/protocol.ts';
+import type { RunnerTask } from '../../protocol/work.ts';
 
 export type Variables = Record<string, string | undefined>;
 

@@ -1,4 +1,4 @@
-import { LOG_TAIL } from '../../workload/protocol.ts';
+import { LOG_TAIL } from '../../protocol/work.ts';
 
 /** A longer line is broken, so that a task that never ends one cannot fill the runner's memory. */
 export const LONGEST_LINE = 256 * 1024;

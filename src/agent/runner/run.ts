@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatDuration } from '../../api/units.ts';
-import { type Failure, logPrefix, RESULT_FILE, type RunnerOrder, type StepReport } from '../../workload/protocol.ts';
+import { type Failure, logPrefix, RESULT_FILE, type RunnerOrder, type StepReport } from '../../protocol/work.ts';
 import { failureOf } from '../failure.ts';
 import type { Places } from '../places.ts';
 import { readResult } from '../result.ts';

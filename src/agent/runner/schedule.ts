@@ -1,4 +1,4 @@
-import type { RunnerTask } from '../../workload/protocol.ts';
+import type { RunnerTask } from '../../protocol/work.ts';
 import type { Unit } from './wire.ts';
 
 export interface Edge {

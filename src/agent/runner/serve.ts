@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { Slots } from '../../kube/slots.ts';
-import type { RunnerOrder, RunnerReport, StepReport } from '../../workload/protocol.ts';
+import type { RunnerOrder, RunnerReport, StepReport } from '../../protocol/work.ts';
 import { failureOf } from '../failure.ts';
 import type { Places } from '../places.ts';
 import { openStore } from '../store/open.ts';

@@ -1,7 +1,7 @@
 /** What the runner and the agent say to each other, as JSON lines over a socket in the work volume. */
 import type { Socket } from 'node:net';
 import { lines } from '../../kube/lines.ts';
-import type { RunnerOrder, RunnerTask, RunnerUnit, Source, StepReport } from '../../workload/protocol.ts';
+import type { RunnerOrder, RunnerTask, RunnerUnit, Source, StepReport } from '../../protocol/work.ts';
 
 export const SOCKET = 'agent.sock';
 

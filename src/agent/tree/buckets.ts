@@ -1,5 +1,5 @@
 import { lstatSync } from 'node:fs';
-import type { Commit } from '../../workload/protocol.ts';
+import type { Commit } from '../../protocol/work.ts';
 import { type Bytes, filesInvalid } from './entry.ts';
 import type { Folder } from './folder.ts';
 

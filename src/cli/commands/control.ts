@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { ApprovalDecision, DagJob } from '../../api/objects.ts';
-import * as control from '../../runs/control.ts';
-import { getRun, loadRun } from '../../runs/load.ts';
+import * as control from '../../client/control.ts';
+import { getRun, loadRun } from '../../client/load.ts';
 import { withCluster } from '../cluster.ts';
 import { runName } from '../names.ts';
 import type { ClusterOptions } from '../options.ts';

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { parseRanges } from '../../api/ranges.ts';
-import { type FullRun, checkPartition, loadRun, taskStatusOf } from '../../runs/load.ts';
-import { whyTask } from '../../runs/why.ts';
-import { outputsOf } from '../../schedule/lineage.ts';
-import { storeAddress } from '../../workload/agent.ts';
-import { type FetchOrder, type Output, PATHS, agentCommand } from '../../workload/protocol.ts';
+import { type FullRun, checkPartition, loadRun, taskStatusOf } from '../../client/load.ts';
+import { whyTask } from '../../client/why.ts';
+import { outputsOf } from '../../engine/policies/lineage.ts';
+import { storeAddress } from '../../executors/job/manifests/agent.ts';
+import { type FetchOrder, type Output, PATHS, agentCommand } from '../../protocol/work.ts';
 import { withCluster } from '../cluster.ts';
 import { exec } from '../exec.ts';
 import { extractInto, requireEmpty } from '../extract.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { type FullRun, checkPartition, loadRun } from '../../runs/load.ts';
-import { type PartitionReport, reportPartition, reportRun, reportTask } from '../../runs/report.ts';
-import { whyRun, whyTask } from '../../runs/why.ts';
+import { type FullRun, checkPartition, loadRun } from '../../client/load.ts';
+import { type PartitionReport, reportPartition, reportRun, reportTask } from '../../client/report.ts';
+import { whyRun, whyTask } from '../../client/why.ts';
 import { withCluster } from '../cluster.ts';
 import { runName } from '../names.ts';
 import { type ClusterOptions, outputOption, wholeNumber } from '../options.ts';

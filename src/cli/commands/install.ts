@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { label, LOG_LEVELS, storageOption } from '../../controller/options.ts';
+import { label, LOG_LEVELS, storageOption } from '../../operator/options.ts';
 import { DEFAULTS, type Installation, manifests } from '../../install/manifests.ts';
 import { wholeNumber } from '../options.ts';
 import { toYaml } from '../output.ts';

@@ -3,7 +3,7 @@ import { API_VERSION, GROUP } from '../../api/names.ts';
 import type { DagJob } from '../../api/objects.ts';
 import { RUN_PHASES } from '../../api/status.ts';
 import { DAG_JOBS } from '../../kube/resources.ts';
-import { withoutBookkeeping } from '../../runs/report.ts';
+import { withoutBookkeeping } from '../../client/report.ts';
 import { withCluster } from '../cluster.ts';
 import { type ClusterOptions, outputOption } from '../options.ts';
 import { print, printObject } from '../output.ts';

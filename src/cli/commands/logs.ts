@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import { type FullRun, checkPartition, loadRun, taskStatusOf } from '../../runs/load.ts';
-import { type LogSelection, logSources } from '../../runs/log-sources.ts';
-import { LogGone, type LogSink, followLogs, readSource } from '../../runs/logs.ts';
-import { whyRun, whyTask } from '../../runs/why.ts';
+import { type FullRun, checkPartition, loadRun, taskStatusOf } from '../../client/load.ts';
+import { type LogSelection, logSources } from '../../client/log-sources.ts';
+import { LogGone, type LogSink, followLogs, readSource } from '../../client/logs.ts';
+import { whyRun, whyTask } from '../../client/why.ts';
 import { withCluster } from '../cluster.ts';
 import { runName } from '../names.ts';
 import { type ClusterOptions, wholeNumber } from '../options.ts';

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { addOperatorOptions } from '../../controller/options.ts';
+import { addOperatorOptions } from '../../operator/options.ts';
 
 export function declare(command: Command): void {
   addOperatorOptions(command);
   command.action(async () => {
-    const { runOperator } = await import('../../controller/operator.ts');
+    const { runOperator } = await import('../../operator/operator.ts');
     await runOperator(command.opts());
   });
 }

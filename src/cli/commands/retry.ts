@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { formatRanges } from '../../api/ranges.ts';
-import { annotate, retry } from '../../runs/control.ts';
-import { forecastRetry } from '../../runs/forecast.ts';
-import { type FullRun, loadRun } from '../../runs/load.ts';
+import { annotate, retry } from '../../client/control.ts';
+import { forecastRetry } from '../../client/forecast.ts';
+import { type FullRun, loadRun } from '../../client/load.ts';
 import { withCluster } from '../cluster.ts';
 import { type FollowOptions, follow } from '../follow.ts';
 import { runName } from '../names.ts';

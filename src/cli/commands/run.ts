@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { DagJob } from '../../api/objects.ts';
 import { DAG_JOBS, DAG_TEMPLATES } from '../../kube/resources.ts';
 import type { Manifest } from '../../manifest/parse.ts';
-import { hasEnded } from '../../runs/outcome.ts';
+import { hasEnded } from '../../client/outcome.ts';
 import { type Applied, apply, targetsOf } from '../apply.ts';
 import { checkManifests, findTemplate, metadataOf, passes, templateNameOf } from '../check.ts';
 import { type Cluster, withCluster } from '../cluster.ts';

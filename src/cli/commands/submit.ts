@@ -6,7 +6,7 @@ import type { DagJobSpec } from '../../api/spec.ts';
 import { CRON_DAG_JOBS, DAG_JOBS, DAG_TEMPLATES, type Resource } from '../../kube/resources.ts';
 import { compile } from '../../plan/compile.ts';
 import { resolveTemplate } from '../../plan/template.ts';
-import { getRun, requireInstalled } from '../../runs/load.ts';
+import { getRun, requireInstalled } from '../../client/load.ts';
 import { type Cluster, withCluster } from '../cluster.ts';
 import { type FollowOptions, follow } from '../follow.ts';
 import { type ClusterOptions, addParameterOptions, timeoutOption } from '../options.ts';

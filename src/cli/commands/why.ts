@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { loadRun } from '../../runs/load.ts';
-import { reportPartition } from '../../runs/report.ts';
-import { remedyFor, whyRun, whyTask } from '../../runs/why.ts';
+import { loadRun } from '../../client/load.ts';
+import { reportPartition } from '../../client/report.ts';
+import { remedyFor, whyRun, whyTask } from '../../client/why.ts';
 import { withCluster } from '../cluster.ts';
 import { runName } from '../names.ts';
 import { type ClusterOptions, wholeNumber } from '../options.ts';

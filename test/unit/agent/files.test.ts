@@ -12,7 +12,7 @@ import { openStore } from '../../../src/agent/store/open.ts';
 import type { Entry } from '../../../src/agent/tree/entry.ts';
 import { Folder } from '../../../src/agent/tree/folder.ts';
 import { writeTree } from '../../../src/agent/tree/write.ts';
-import type { Commit, ResultRule, Source } from '../../../src/workload/protocol.ts';
+import type { Commit, ResultRule, Source } from '../../../src/protocol/work.ts';
 import { AWKWARD_TREE, make, scratch, snapshot } from './trees.ts';
 
 function pod(t: TestContext) {

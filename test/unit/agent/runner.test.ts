@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { describe, test, type TestContext } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
-import type { RunnerOrder, RunnerTask, RunnerUnit } from '../../../src/workload/protocol.ts';
+import type { RunnerOrder, RunnerTask, RunnerUnit } from '../../../src/protocol/work.ts';
 import { AWKWARD_TREE, make, scratch } from './trees.ts';
 
 type Task = Partial<RunnerTask> & { name: string; sh?: string; after?: string[]; unit?: Partial<RunnerUnit> };

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Ledger } from '../../../src/ledger/ledger.ts';
 import { compile } from '../../../src/plan/compile.ts';
-import { forecastRetry } from '../../../src/runs/forecast.ts';
+import { forecastRetry } from '../../../src/client/forecast.ts';
 
 test('a dry run names the parent whose files went with the failed pod, and only that partition', () => {
   const { plan } = compile({

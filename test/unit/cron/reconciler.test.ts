@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { type TestContext, afterEach, test } from 'node:test';
 import nock from 'nock';
 import { pino } from 'pino';
-import { CronReconciler } from '../../../src/controller/cron-reconciler.ts';
+import { CronReconciler } from '../../../src/operator/schedules/reconciler.ts';
 import { readSchedule } from '../../../src/cron/schedule.ts';
 import { SERVER, connect } from '../kube/server.ts';
 import { at, cronDagJob } from './story.ts';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { Metrics } from '../../../src/controller/metrics.ts';
-import { serveProbes } from '../../../src/controller/probes.ts';
+import { Metrics } from '../../../src/operator/metrics.ts';
+import { serveProbes } from '../../../src/operator/probes.ts';
 
 const read = (path: string) => readFileSync(new URL(`../../../${path}`, import.meta.url), 'utf8');
 const namesIn = (text: string) => new Set(text.match(/\b(dagjob|process)_[a-z_]+/g));

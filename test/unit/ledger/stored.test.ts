@@ -6,7 +6,7 @@ import { Ledger } from '../../../src/ledger/ledger.ts';
 import { decodeLedger, encodeLedger, LEDGER_FORMAT, NewerFormatError } from '../../../src/ledger/stored.ts';
 import { openRun } from '../../../src/status/full.ts';
 import { viewBudget, view } from '../../../src/status/view.ts';
-import { Story } from '../schedule/story.ts';
+import { Story } from '../engine/story.ts';
 
 const FIXTURES = new URL('../../fixtures/stored/', import.meta.url);
 

@@ -1,0 +1,61 @@
+/** Which containers hold the logs that are asked for. */
+import type { Attempt } from '../ledger/records.ts';
+import { containerName } from '../api/object-names.ts';
+import { RUNNER_CONTAINER } from '../protocol/work.ts';
+import type { FullRun } from './load.ts';
+
+/** With no `attempt`, each partition's latest. */
+export interface LogSelection {
+  task?: string;
+  partition?: number;
+  attempt?: number;
+}
+
+export interface Origin {
+  task: string;
+  partition: number;
+  attempt: number;
+}
+
+/** One container. A runner's holds many attempts, each line with a prefix that says whose it is. */
+export interface LogSource {
+  pod: string;
+  container: string;
+  runner: boolean;
+  origins: Origin[];
+  running: boolean;
+  /** A failure's message, which has the log's last lines and outlives the pod. */
+  kept?: string;
+}
+
+/** With `everyAttempt`, the earlier attempts that are still on record come too. */
+export function logSources({ plan, ledger }: FullRun, selection: LogSelection, everyAttempt = false): LogSource[] {
+  if (!plan || !ledger) return [];
+  const sources = new Map<string, LogSource>();
+  for (const { name: task } of plan.tasks) {
+    if (selection.task !== undefined && selection.task !== task) continue;
+    for (const [partition, unit] of [...ledger.units(task)].sort(([a], [b]) => a - b)) {
+      if (selection.partition !== undefined && selection.partition !== partition) continue;
+      const current: Attempt[] = unit.attempts > 0 ? [{ ...unit, attempt: unit.attempts }] : [];
+      const all = [...(unit.history ?? []), ...current].filter(({ pod }) => pod !== undefined);
+      const numbered = all.filter(({ attempt }) => attempt === (selection.attempt ?? attempt));
+      for (const chosen of everyAttempt ? numbered : numbered.slice(-1)) {
+        const { pod = '', runner = false, attempt, message } = chosen;
+        const container = runner ? RUNNER_CONTAINER : containerName(task);
+        const source = sources.get(`${pod}/${container}`) ?? { pod, container, runner, origins: [], running: false };
+        sources.set(`${pod}/${container}`, source);
+        source.origins.push({ task, partition, attempt });
+        source.running ||= chosen === current[0] && unit.phase === 'Running';
+        source.kept ??= message;
+      }
+    }
+  }
+  return [...sources.values()];
+}
+
+/** Undoes `logPrefix`. Undefined for a line of the runner's own. */
+export function parseRunnerLine(line: string): (Origin & { text: string }) | undefined {
+  const match = /^\[([\w-]+) (\d+) #(\d+)\] /.exec(line);
+  if (!match) return undefined;
+  return { task: match[1]!, partition: Number(match[2]), attempt: Number(match[3]), text: line.slice(match[0].length) };
+}

@@ -1,0 +1,199 @@
+/** `cache`: taking an earlier outcome, and leaving out the ancestors that only it needed. */
+import { digest } from '../../api/digest.ts';
+import type { UnitRecord } from '../../ledger/records.ts';
+import { workDigest } from '../../plan/changes.ts';
+import type { PlanEdge, PlanTask } from '../../plan/plan.ts';
+import type { Need } from '../run-index.ts';
+import type { CacheEntry } from '../observed.ts';
+import { inputDigests } from './lineage.ts';
+import { fixedCount, reopenTask } from '../record.ts';
+import type { Run, DecisionContext } from '../run.ts';
+import { itemsOf, scopeOf } from '../graph/scope.ts';
+import { condition, expand, type UnitValues, unitValues } from '../graph/values.ts';
+
+/** Looking ahead only saves time, so it is given up if the keys take longer than this to work out. */
+const LOOKAHEAD_MS = 2000;
+
+const RANK: Record<Need, number> = { no: 0, maybe: 1, yes: 2 };
+
+/** An edge that gives a cached task nothing but order: no files, no partitions, and no say in whether it runs. */
+function onlyOrders({ agenda }: Run, { from, to, files, type }: PlanEdge): boolean {
+  return to.cache !== undefined && !files && type !== 'narrow' && !agenda.tasks[from.index]!.guarded;
+}
+
+/** Walks back from the targets, as far as a cached task that is found, or may yet be. */
+export function assessNeeds(run: Run): void {
+  const { plan, ledger, agenda } = run;
+  if (!plan.tasks.some((task) => task.cache && task.parents.some((edge) => onlyOrders(run, edge)))) return;
+  const needs = plan.tasks.map((task): Need => (task.target ? 'yes' : 'no'));
+  const raise = (task: PlanTask, need: Need): void => {
+    if (RANK[need] > RANK[needs[task.index]!]) needs[task.index] = need;
+  };
+  for (const task of plan.outputReads) raise(task, 'yes');
+  agenda.cacheLookaheads.clear();
+
+  for (const task of plan.tasks.toReversed()) {
+    const { cacheAhead, count, end } = ledger.task(task.name);
+    // What has begun is finished.
+    if (count !== undefined) raise(task, 'yes');
+    const need = needs[task.index]!;
+    const undecided = cacheAhead === undefined && count === undefined && (!end || end.reason === 'NotNeeded');
+    for (const read of task.reads) raise(read, need);
+    for (const edge of task.parents) {
+      if (!onlyOrders(run, edge) || need === 'no') raise(edge.from, need);
+      else if (cacheAhead !== 'hit') raise(edge.from, undecided ? 'maybe' : need);
+    }
+    if (undecided && need === 'yes' && task.parents.some((edge) => onlyOrders(run, edge)))
+      agenda.cacheLookaheads.add(task);
+    const state = agenda.tasks[task.index]!;
+    if (state.need !== need) for (const other of task.stage.tasks) agenda.staleTasks.add(other);
+    state.need = need;
+    if (need !== 'no' && end?.reason === 'NotNeeded') reopenTask(run, task);
+  }
+  for (const { index, parents } of plan.tasks) {
+    agenda.tasks[index]!.undecided =
+      needs[index] === 'maybe' || parents.some(({ from }) => agenda.tasks[from.index]!.undecided);
+  }
+}
+
+/** The digest that the task's image resolves to. Undefined until a probe has found it. */
+export function imageIdOf({ ledger }: Run, task: PlanTask): string | undefined {
+  return task.spec.image.includes('@sha256:') ? task.spec.image : ledger.task(task.name).imageId;
+}
+
+/** Undefined while the entry is being read. */
+function lookUp(
+  context: DecisionContext,
+  task: PlanTask,
+  partition: number,
+  count: number,
+  values: UnitValues,
+): { key: string; entry?: CacheEntry } | undefined {
+  const { run, facts, now } = context;
+  const key = digest(
+    [
+      values.cacheKey,
+      task.name,
+      workDigest(task),
+      Object.entries(values.variables).sort(([a], [b]) => (a < b ? -1 : 1)),
+      imageIdOf(run, task),
+      [partition, count],
+      inputDigests(run, task, partition),
+      task.commitsFiles && run.ledger.source!.storage,
+    ],
+    40,
+  );
+  const entry = facts.cache.get(key);
+  if (entry === undefined) {
+    run.agenda.lookups.set(key, [
+      ...(run.agenda.lookups.get(key) ?? []).filter((lane) => lane.task !== task),
+      { task, partition },
+    ]);
+    return undefined;
+  }
+  const fresh = entry && now - entry.createdAt <= (task.cache!.maxAgeMs ?? Infinity);
+  // `dagjob retry --from` asks for the task to run, and a lost output is not found by looking again.
+  const bypassed = run.ledger.task(task.name).bypassCache || run.ledger.unit(task.name, partition).filesLost;
+  return { key, entry: fresh && !bypassed ? entry : undefined };
+}
+
+/** A hit as the unit's outcome, or the entry that its attempt will fill. */
+export function reuse(
+  context: DecisionContext,
+  task: PlanTask,
+  partition: number,
+  values: UnitValues,
+): Pick<UnitRecord, 'phase'> | { fills: string } | 'wait' {
+  const { run } = context;
+  if (imageIdOf(run, task) === undefined) {
+    run.agenda.probes.add(task);
+    return 'wait';
+  }
+  const { count, cacheAhead } = run.ledger.task(task.name);
+  const found = lookUp(context, task, partition, count!, values);
+  if (!found) return 'wait';
+  if (found.entry) {
+    const { result, output, createdAt } = found.entry;
+    const message = `reused from ${new Date(createdAt).toISOString()}`;
+    const hit: Partial<UnitRecord> = {
+      reason: 'CacheHit',
+      message,
+      result,
+      output: output && { ...output, after: run.ledger.run.submitted },
+    };
+    return { ...hit, phase: 'Succeeded' };
+  }
+  if (cacheAhead !== 'hit') return { fills: found.key };
+  // The ancestors that were left out are needed after all.
+  run.ledger.updateTask(task.name, { cacheAhead: 'miss' });
+  assessNeeds(run);
+  run.agenda.staleTasks.add(task);
+  return 'wait';
+}
+
+function awaitsLookup({ agenda }: Run, task: PlanTask): boolean {
+  return agenda.lookups.values().some((lanes) => lanes.some((lane) => lane.task === task));
+}
+
+/** The tasks that must end before its key is known. */
+function giversOf(run: Run, task: PlanTask): PlanTask[] {
+  return [...task.reads, ...task.parents.filter((edge) => !onlyOrders(run, edge)).map(({ from }) => from)];
+}
+
+/** With nothing being looked up, a task whose key awaits a held ancestor would wait for ever: it may be what holds it. */
+function deadlocked(run: Run): PlanTask | undefined {
+  const { agenda, ledger } = run;
+  const probing = agenda.probes.size > 0 || ledger.submissions.values().some(({ mode }) => mode === 'probe');
+  if (probing || agenda.lookups.size > 0) return undefined;
+  return agenda.cacheLookaheads
+    .values()
+    .find((task) => giversOf(run, task).some(({ index }) => agenda.tasks[index]!.undecided));
+}
+
+function lookAhead(context: DecisionContext, task: PlanTask): 'hit' | 'miss' | undefined {
+  const { run } = context;
+  const { ledger } = run;
+  const givers = giversOf(run, task);
+  const endings = givers.map(({ name }) => ledger.task(name).end);
+  if (endings.includes(undefined) || awaitsLookup(run, task)) return undefined;
+  if (
+    ledger.task(task.name).end ||
+    task.trigger !== 'allSucceeded' ||
+    endings.some((end) => end!.phase !== 'Succeeded')
+  )
+    return 'miss';
+  if (imageIdOf(run, task) === undefined) {
+    run.agenda.probes.add(task);
+    return undefined;
+  }
+  const { shape } = task;
+  const own = shape.kind === 'dynamic' && shape.source === task.name;
+  const items = own ? expand(shape.forEach, scopeOf(context, task)).value : itemsOf(run, task);
+  const count = fixedCount(task) ?? items?.length;
+  if (!count) return 'miss';
+  const since = context.elapsed();
+  for (let partition = 0; partition < count; partition++) {
+    if (context.elapsed() - since > LOOKAHEAD_MS) return 'miss';
+    const { value: values } = unitValues(context, task, partition, items);
+    if (!values || (task.when && !condition(task.when, scopeOf(context, task, partition, items)).value)) return 'miss';
+    const found = lookUp(context, task, partition, count, values);
+    if (found && !found.entry) return 'miss';
+  }
+  return awaitsLookup(run, task) ? undefined : 'hit';
+}
+
+/** Looks up cached tasks ahead of their parents. True if that settled anything. */
+export function lookAheadInCache(context: DecisionContext): boolean {
+  const { run } = context;
+  let settled = false;
+  for (const task of run.ledger.run.stop ? [] : run.agenda.cacheLookaheads) {
+    const cacheAhead = task.finally && !run.ledger.run.verdict ? undefined : lookAhead(context, task);
+    if (cacheAhead === undefined) continue;
+    run.ledger.updateTask(task.name, { cacheAhead });
+    settled = true;
+  }
+  const stuck = settled || run.ledger.run.stop || run.agenda.cacheLookaheads.size === 0 ? undefined : deadlocked(run);
+  if (stuck) run.ledger.updateTask(stuck.name, { cacheAhead: 'miss' });
+  if (settled || stuck) assessNeeds(run);
+  return settled || stuck !== undefined;
+}

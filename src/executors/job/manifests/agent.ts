@@ -1,0 +1,75 @@
+/** Our own containers, and how they reach the store. */
+import type { V1Container, V1SecurityContext, V1Volume } from '@kubernetes/client-node';
+import { canonical, isEmpty } from '../../../api/json.ts';
+import type { Storage } from '../../../api/storage.ts';
+import type { TaskSettings } from '../../../api/task.ts';
+import { ownedName, type RunIdentity } from '../../../api/object-names.ts';
+import type { Setting } from './order.ts';
+import { agentCommand, PATHS, type StoreAddress } from '../../../protocol/work.ts';
+
+export const AGENT_USER = 65532;
+export const STORE_VOLUME = 'dagjob-store';
+export const WORK_VOLUME: V1Volume = { name: 'dagjob-work', emptyDir: {} };
+export const WORK_MOUNT = { name: WORK_VOLUME.name, mountPath: PATHS.work };
+
+type Identity = Pick<TaskSettings, 'securityContext' | 'pod'>;
+
+/** Undefined for S3. A claim cannot be changed, so another template gives another name. */
+export function claimName(run: RunIdentity, { s3, volume }: Storage): string | undefined {
+  return s3
+    ? undefined
+    : (volume?.claimName ?? ownedName(run, 'files', isEmpty(volume?.template) ? '' : canonical(volume?.template)));
+}
+
+export function outlivesRun({ s3, volume }: Storage): boolean {
+  return s3 !== undefined || volume?.claimName !== undefined;
+}
+
+export function storeAddress({ s3 }: Storage): StoreAddress {
+  if (!s3) return { kind: 'volume', root: PATHS.store };
+  return { kind: 's3', bucket: s3.bucket, prefix: s3.prefix, endpoint: s3.endpoint, region: s3.region };
+}
+
+/** The user that a task runs as, if its manifest says. */
+export function userOf({ securityContext, pod }: Identity): number | undefined {
+  return (securityContext?.runAsUser ?? pod?.securityContext?.runAsUser) as number | undefined;
+}
+
+/**
+ * The agent must read whatever the task wrote, so it is the task's user. Where that is left to the image, and may
+ * be root, the agent is root too: such a pod was never `restricted`.
+ */
+function securityContextFor(task: Identity): V1SecurityContext {
+  const nonRoot = task.securityContext?.runAsNonRoot ?? task.pod?.securityContext?.runAsNonRoot;
+  const runAsUser = userOf(task) ?? (nonRoot ? AGENT_USER : 0);
+  return {
+    runAsUser,
+    runAsNonRoot: runAsUser !== 0,
+    allowPrivilegeEscalation: false,
+    readOnlyRootFilesystem: true,
+    seccompProfile: { type: 'RuntimeDefault' },
+    capabilities: { drop: ['ALL'], ...(runAsUser === 0 && { add: ['DAC_OVERRIDE', 'FOWNER'] }) },
+  };
+}
+
+export function agentContainer(
+  name: string,
+  args: string[],
+  task: Identity & Pick<TaskSettings, 'resources'>,
+  { agentImage, storage }: Pick<Setting, 'agentImage' | 'storage'>,
+  usesStore: boolean,
+): V1Container & Required<Pick<V1Container, 'volumeMounts'>> {
+  const secret = usesStore ? storage.s3?.secretName : undefined;
+  // A quota on CPU limits refuses a pod in which any container has none.
+  const cpuLimit = task.resources?.limits?.cpu === undefined ? undefined : { cpu: '1' };
+  return {
+    name,
+    image: agentImage,
+    imagePullPolicy: 'IfNotPresent',
+    command: agentCommand(PATHS.runtime, ...args),
+    envFrom: secret ? [{ secretRef: { name: secret } }] : undefined,
+    resources: { requests: { cpu: '10m', memory: '64Mi' }, limits: { memory: '512Mi', ...cpuLimit } },
+    securityContext: securityContextFor(task),
+    volumeMounts: [WORK_MOUNT, ...(usesStore && !storage.s3 ? [{ name: STORE_VOLUME, mountPath: PATHS.store }] : [])],
+  };
+}
