@@ -21,8 +21,4 @@ export const LIMITS = {
   inheritedBytes: 32 * 1024 * 1024,
   /** Expressions and the tasks that they name, counted once for each task that has or inherits them. */
   expressions: 200_000,
-  podStageTasks: 64,
-  runnerStageTasks: 500,
-  /** The `resultLimit`s of a runner stage's tasks whose results are read. */
-  runnerStageResultBytes: 4 * 1024 * 1024,
 } as const;

@@ -32,6 +32,8 @@ export const ANNOTATIONS = {
   timeZone: `${GROUP}/time-zone`,
   /** On a Job's pods: the ledger records that were not yet in status when it was created. */
   journal: `${GROUP}/journal`,
+  /** On a pod whose task has an agent and no launcher: the task's exit code, for the agent to read. */
+  exitCode: `${GROUP}/exit-code`,
 } as const;
 
 /** Followed by a task's name; the value is an `ApprovalDecision` as JSON. */

@@ -1,4 +1,7 @@
+/** The names and owners of the objects that belong to a run. */
 import { digest } from './digest.ts';
+import { API_VERSION, LABELS } from './names.ts';
+import type { OwnerReference } from './objects.ts';
 
 /** What tells one run from another. */
 export interface RunIdentity {
@@ -15,9 +18,9 @@ function slug(text: string, length: number): string {
     .replace(/^-|-$/g, '');
 }
 
-/** At most 57 characters, which leaves an Indexed Job room for its index. The same units in the same submission give the same name. */
-export function jobName(run: RunIdentity, stage: string, partitions: string, life: number, submission: number): string {
-  return `${slug(run.name, 22)}-${slug(stage, 18)}-${digest([run.uid, stage, partitions, life], 6)}-${submission.toString(36)}`;
+/** At most 57 characters, which leaves an Indexed Job room for its index. `number` counts the Jobs of one ledger epoch. */
+export function jobName(run: RunIdentity, stage: string, epoch: number, number: number): string {
+  return `${slug(run.name, 22)}-${slug(stage, 18)}-${digest([run.uid, epoch], 6)}-${number.toString(36)}`;
 }
 
 /** The name of something that a run has one of for each `kind` and `content`. */
@@ -40,4 +43,19 @@ export function runPrefix(run: RunIdentity): string {
 
 export function cacheEntryName(key: string): string {
   return `dagjob-cache-${key}`;
+}
+
+export interface OwnedMetadata {
+  name: string;
+  labels: Record<string, string>;
+  ownerReferences: OwnerReference[];
+}
+
+/** For anything that is deleted with the run. None of the DagJob's own labels, which GitOps tools track by, are copied. */
+export function ownedMetadata(run: RunIdentity, name: string): OwnedMetadata {
+  return {
+    name,
+    labels: { [LABELS.runUid]: run.uid, [LABELS.run]: labelValue(run.name) },
+    ownerReferences: [{ apiVersion: API_VERSION, kind: 'DagJob', name: run.name, uid: run.uid, controller: true }],
+  };
 }

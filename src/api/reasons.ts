@@ -20,6 +20,10 @@ export const REASONS = {
     "The last attempt's pod is shutting down, or its node does not answer.",
     'If the node is gone for good, delete it or taint it `node.kubernetes.io/out-of-service`.',
   ],
+  WaitingForAgent: [
+    "The operator cannot reach the agent in the task's pod, or its log. Nothing is run again meanwhile.",
+    "Check that the API server can reach the pod's kubelet, as `kubectl logs` needs too.",
+  ],
   CheckingCache: ['The image digest or the cache entry is being looked up.', 'Nothing.'],
   BackingOff: ['An attempt failed, and the next waits for `backoff`.', 'Read the message for the failure.'],
   Starting: ['The pod is being created, or its image pulled.', 'Nothing.'],
@@ -68,8 +72,16 @@ export const REASONS = {
   StorageFull: ['The store or the node has no room.', 'Give it more, then `dagjob retry`.'],
   FilesInvalid: ['What the task left in `$DAGJOB_OUT` cannot be passed on.', 'Fix what the message names.'],
   FilesLost: [
-    "The task's files went missing more often than it is run again for them.",
-    'Find what deletes them, then `dagjob retry`.',
+    'Files are gone from the store, and the task that made them is not `pure`, or has lost them too often.',
+    'Find what deletes them, then run the command in the message.',
+  ],
+  OutputChanged: [
+    'A `pure` task ran again and gave other output, and a task that cannot be repeated has used the first.',
+    '`dagjob retry` runs it and all that follows it.',
+  ],
+  OutcomeLost: [
+    'The attempt may have run to its end, and its outcome or result cannot be read. It is not run again unasked.',
+    'Check what it did, then `dagjob retry`.',
   ],
   ResultTooLarge: [
     "A result that something reads is over `resultLimit`, or over the run's total.",
@@ -96,12 +108,12 @@ export const REASONS = {
   UpstreamFailed: ['An ancestor failed.', 'Fix the ancestor, or set `trigger`.'],
   UpstreamSkipped: ['A parent was skipped.', 'Set `trigger` if the task should go on.'],
   ConditionFalse: ['`when` was false, or `anyFailed` saw no failure.', 'Nothing.'],
-  NotNeeded: ['Only tasks that were found in the cache needed it.', 'Nothing.'],
+  NotNeeded: ['It is `pure`, and only tasks that were found in the cache needed it.', 'Nothing.'],
   RunStopped: ['The run was cancelled, timed out, or stopped at a failure.', '`dagjob retry`.'],
   // Succeeded, or run again
   CacheHit: ['The outcome came from the cache.', "Change the cache's key to run it."],
   FilesNeeded: [
-    'It had succeeded, but its files are needed and gone.',
+    'It had succeeded and is `pure`, but its files are needed and gone, or were made of files that have changed.',
     'Nothing. An edge that is not `narrow` keeps files past their pod.',
   ],
   Edited: ['It runs again because its work, or an ancestor, changed.', 'Nothing.'],

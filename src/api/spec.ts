@@ -23,7 +23,9 @@ const graph = {
   outputs: z.record(z.string(), expression).describe('Expressions whose values appear, as text, in `status.outputs`.'),
   defaults: taskSettings.describe('Fields for all tasks. Maps merge, and the task wins.'),
   presets: z.record(z.string(), taskSettings).describe('Named sets of fields that a task takes with `preset`.'),
-  fusion: fusion.describe('How tasks share: not at all, a pod (the default), or a container.'),
+  fusion: fusion.describe(
+    'Which tasks share a pod: none, `pure` tasks with their narrow children (`pod`, the default), or all that can (`container`).',
+  ),
   parallelism: positive.describe('Most tasks and partitions running at once.'),
   timeout: duration.describe('Deadline of the run, not counting time suspended, queued for its key, or in `finally`.'),
   finallyTimeout: duration.describe('Deadline of the `finally` tasks together. Default: `1h`.'),

@@ -80,6 +80,7 @@ export const dagJobStatus = z
     inFinally: z.boolean().describe('Only `finally` tasks are left.'),
     observedGeneration: z.int().describe('The generation that this status speaks of.'),
     errors: z.array(fieldError).describe('What is wrong with the spec.'),
+    warnings: z.array(z.string()).describe('What makes the run slower than its spec asks for.'),
     outputs: textMap.describe('The values of `spec.outputs`.'),
     stages: z.array(stageStatus).describe('The stages, parents first.'),
     tasks: z.record(z.string(), taskStatus).describe('Each task, by name.'),

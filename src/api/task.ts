@@ -75,6 +75,11 @@ export const taskSettings = z
     pod: podSettings.describe('Pod-level settings. Tasks share a pod only if these are equal.'),
     config: anyJson.describe('Any JSON, handed over as the file `$DAGJOB_CONFIG`.'),
     fusion: fusion.describe("Overrides the run's `fusion`."),
+    pure: z
+      .boolean()
+      .describe(
+        'The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.',
+      ),
     inputs: z
       .record(z.string(), expression)
       .describe('Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.'),
@@ -107,7 +112,7 @@ export const taskSettings = z
     fatalExitCodes: z.array(z.int().min(1).max(255)).describe('Exit codes that are never retried.'),
     memoryOnRetry: z.number().min(1).max(16).describe('A factor for memory requests and limits after each OOM kill.'),
     disruptionRetries: count.max(1000).describe('Further attempts after evictions and lost pods. Default: 4.'),
-    timeout: duration.describe("Deadline of each attempt, from its container's start."),
+    timeout: duration.describe('Deadline of each attempt, from the start of its process.'),
     startTimeout: duration.describe('How long a pod that cannot start is given. Default: `5m`.'),
     concurrency: z
       .strictObject({

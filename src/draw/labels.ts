@@ -7,11 +7,11 @@ export function taskLabel(task: PlanTask): string {
 
 /** What sets the stage apart, such as `3 partitions, one container`. */
 export function stageNote(stage: Stage): string {
-  const { shape, finally: last } = stage.tasks[0]!;
+  const { shape, sharing, finally: last } = stage.tasks[0]!;
   const notes = [
     shape.kind === 'fixed' && `${shape.count} ${shape.count === 1 ? 'partition' : 'partitions'}`,
     shape.kind === 'dynamic' && 'for each item',
-    stage.mode === 'runner' && 'one container',
+    sharing === 'run' && 'one container',
     last && 'finally',
   ];
   return notes.filter(Boolean).join(', ');

@@ -10,7 +10,7 @@ export function summarizePlan(plan: Plan, name: string): object {
       name: stage.name,
       tasks: stage.tasks.map((task) => task.name),
       parents: stage.parents.map((parent) => parent.name),
-      mode: stage.mode === 'runner' ? 'container' : 'pod',
+      mode: stage.tasks[0]!.sharing === 'run' ? 'container' : 'pod',
       partitions: partitions(stage.tasks[0]!.shape),
       finally: stage.tasks[0]!.finally || undefined,
     })),

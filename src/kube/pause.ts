@@ -5,7 +5,7 @@ export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
   await setTimeout(ms, undefined, { signal }).catch(() => undefined);
 }
 
-/** The wait after so many failures in a row: doubling, with jitter so that clients do not come back together. */
-export function backoff(failures: number, firstMs: number, mostMs: number): number {
-  return Math.min(firstMs * 2 ** (failures - 1), mostMs) * (0.75 + Math.random() / 4);
+/** A little less of a wait, so that clients do not all come back together. */
+export function jittered(ms: number): number {
+  return ms * (0.75 + Math.random() / 4);
 }

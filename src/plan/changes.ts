@@ -1,4 +1,4 @@
-/** What an edit means. A field is a task's work, its means of doing it, or neither. */
+/** What an edit means. A field is a task's work, where and with what it runs, or neither. */
 import { createHash } from 'node:crypto';
 import { canonical, isEmpty } from '../api/json.ts';
 import { createNumbering } from './memo.ts';
@@ -12,7 +12,9 @@ export interface Changes {
   work: Set<string>;
   removed: string[];
   /** Tasks whose work is the same, but not their resources, placement, pulling or tolerance. */
-  means: Set<string>;
+  placement: Set<string>;
+  /** Tasks that differ in anything at all. */
+  touched: Set<string>;
 }
 
 type Aspects = Record<string, unknown>;
@@ -61,7 +63,7 @@ function hasItems(shape: Shape): boolean {
   return shape.kind === 'dynamic' || (shape.kind === 'fixed' && shape.items !== undefined);
 }
 
-function meansOf({ spec, tolerate, resultLimit }: PlanTask): Aspects {
+function placementOf({ spec, tolerate, resultLimit }: PlanTask): Aspects {
   const {
     labels: _labels,
     annotations: _annotations,
@@ -69,10 +71,10 @@ function meansOf({ spec, tolerate, resultLimit }: PlanTask): Aspects {
     volumes: _volumes,
     sidecars: _sidecars,
     securityContext: _securityContext,
-    ...placement
+    ...rest
   } = spec.pod ?? {};
   const { resources, imagePullPolicy, preferNodes } = spec;
-  return filled({ ...placement, resources, imagePullPolicy, preferNodes, resultLimit, tolerate });
+  return filled({ ...rest, resources, imagePullPolicy, preferNodes, resultLimit, tolerate });
 }
 
 function filled(aspects: Aspects): Aspects {
@@ -93,11 +95,13 @@ export function changes(before: Plan, after: Plan): Changes {
     Object.keys({ ...a, ...b }).some((key) => a[key] !== b[key] && number(a[key]) !== number(b[key]));
 
   const work = new Set<string>();
-  const means = new Set<string>();
+  const placement = new Set<string>();
+  const touched = new Set<string>();
   for (const task of after.tasks) {
     const old = before.byName.get(task.name);
     if (!old || differ(workOf(old), workOf(task))) work.add(task.name);
-    else if (differ(meansOf(old), meansOf(task))) means.add(task.name);
+    else if (differ(placementOf(old), placementOf(task))) placement.add(task.name);
+    if (!old || differ(old.spec, task.spec) || old.sharing !== task.sharing) touched.add(task.name);
   }
   const runIdChanged = (before.spec.runId ?? '') !== (after.spec.runId ?? '');
   return {
@@ -105,6 +109,7 @@ export function changes(before: Plan, after: Plan): Changes {
     runIdChanged,
     work,
     removed: before.tasks.map(({ name }) => name).filter((name) => !after.byName.has(name)),
-    means,
+    placement,
+    touched,
   };
 }

@@ -16,11 +16,18 @@ import { addTasks, milliseconds } from './tasks.ts';
 const SCHEMA = z.compile(dagJobSpec);
 const FINALLY_TIMEOUT_MS = 3_600_000;
 
+export interface CompileOptions {
+  /** The spec is one that a run was accepted with, perhaps by a release that checked less. It is planned if it can be. */
+  accepted?: boolean;
+  /** Plan as if every task had `fusion: none`. */
+  unfused?: boolean;
+}
+
 /** A spec's plan, or every error in it. It neither throws nor changes the spec, parts of which the plan shares. */
-export function compile(input: unknown): Compiled {
+export function compile(input: unknown, options: CompileOptions = {}): Compiled {
   const problems = createProblems();
   try {
-    const plan = tryToPlan(input, problems);
+    const plan = tryToPlan(input, problems, options);
     if (plan) return { plan };
   } catch (error) {
     // A fault of ours must cost one run, not the operator.
@@ -29,7 +36,7 @@ export function compile(input: unknown): Compiled {
   return { errors: problems.list() };
 }
 
-function tryToPlan(input: unknown, problems: Problems): Plan | undefined {
+function tryToPlan(input: unknown, problems: Problems, options: CompileOptions): Plan | undefined {
   const { spec, dropped } = parse(SCHEMA, input, problems);
   if (!spec) return undefined;
   checkRunFields(spec, problems);
@@ -59,7 +66,9 @@ function tryToPlan(input: unknown, problems: Problems): Plan | undefined {
   if (ordering.cycles.length === 0) addShapes(draft, ordering.order);
   const tasks = chooseTasks(draft, parents, ordering.order);
   const outputs = addExpressions(draft, parents, ordering, tasks);
-  return problems.list().length === 0 ? assemble(draft, tasks, outputs) : undefined;
+  const sound = options.accepted ? ordering.cycles.length === 0 : problems.list().length === 0;
+  if (options.unfused) for (const task of tasks) task.fusion = 'none';
+  return sound ? assemble(draft, tasks, outputs) : undefined;
 }
 
 function assemble(draft: Draft, tasks: PlanTask[], outputs: Map<string, Expression>): Plan {
@@ -71,7 +80,6 @@ function assemble(draft: Draft, tasks: PlanTask[], outputs: Map<string, Expressi
   }
   tasks.forEach((task, index) => (task.index = index));
   const stages = divide(tasks);
-  for (const task of tasks) task.commitsFiles = task.spec.files === true && !filesStayInPod(task);
   return {
     spec,
     tasks,
@@ -84,9 +92,4 @@ function assemble(draft: Draft, tasks: PlanTask[], outputs: Map<string, Expressi
     finallyTimeoutMs: milliseconds(spec.finallyTimeout) ?? FINALLY_TIMEOUT_MS,
     ttlMs: milliseconds(spec.ttl),
   };
-}
-
-function filesStayInPod({ children }: PlanTask): boolean {
-  const takers = children.filter(({ files }) => files);
-  return takers.length > 0 && takers.every(({ type, cut }) => type === 'narrow' && !cut);
 }

@@ -39,13 +39,16 @@ export interface PlanTask {
   /** Named in `targets`, or a sink, or in `finally`. */
   target: boolean;
   fusion: Fusion;
+  pure: boolean;
+  /** Whose pod it runs in: its own, one for its partition of its stage, or one for all the run's tasks that are like it. */
+  sharing: 'none' | 'stage' | 'run';
   stage: Stage;
   parents: PlanEdge[];
   children: PlanEdge[];
   shape: Shape;
   /** Before a shuffle: the children's number of partitions. */
   buckets?: number;
-  /** Has `files`, and they are committed to the store: always, unless only fused narrow edges take them. */
+  /** Has `files`, and they are committed to the store: always, unless it is `pure` and only narrow children in its stage take them. */
   commitsFiles: boolean;
   /** Some expression may read its result, or `cache` keeps it, so it must come back whole. */
   resultRead: boolean;
@@ -86,9 +89,9 @@ export interface Stage {
   index: number;
   /** Its last task's name. */
   name: string;
-  /** `pod`: a container for each task. `runner`: one container for all. */
-  mode: 'pod' | 'runner';
-  /** Parents before children. All have the same number of partitions and the same `pod` settings. */
+  /** Parents before children. All have the same number of partitions, and the same container and `pod` settings. */
   tasks: PlanTask[];
+  /** Some of its files stay on a pod's disk, so all of one partition's tasks must run in that pod. */
+  keepsFiles: boolean;
   parents: Stage[];
 }

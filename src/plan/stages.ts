@@ -1,54 +1,48 @@
-/** Divides tasks into stages, backward from the targets. */
-import { LIMITS } from '../api/limits.ts';
-import { createLikeness, type Likeness } from './cuts.ts';
-import { createSizer } from './memo.ts';
+/** Divides tasks into stages, backward from the targets, and says which share pods and whose files stay in them. */
+import { createLikeness, keepsToItself, type Likeness } from './cuts.ts';
 import type { PlanTask, Stage } from './plan.ts';
 
 /** A stage that is still taking in parents. */
 interface Growing {
   stage: Stage;
-  /** Each task that this stage's expressions read, with one that reads it. */
+  /** Each partitioned task that this stage's expressions read all of, with one that reads it. */
   readers?: Map<PlanTask, PlanTask>;
-  payloadBytes: number;
-  resultBytes: number;
 }
 
 /** `tasks` has parents first, and each task's `index` is its place there. */
 export function divide(tasks: PlanTask[]): Stage[] {
   const likeness = createLikeness();
-  const sizeOf = createSizer();
   const growing: Growing[] = [];
-  // Runners take the free edges to the virtual tail, which has a stage for each kind of container.
+  // Under `container` the sinks have an edge to a virtual tail, which has a stage for each kind of container.
   const tails = new Map<string, Growing>();
 
   for (const task of tasks.toReversed()) {
-    const payloadBytes = sizeOf(task.spec.script) + sizeOf(task.spec.config);
-    const tail = joinsTail(task) ? `${task.finally} ${likeness.runnerKey(task)}` : undefined;
+    const tail = joinsTail(task) ? `${task.finally} ${likeness.containerKind(task)}` : undefined;
     let home = tail === undefined ? childrensStage(task, growing, likeness) : tails.get(tail);
-    const refusal = home && refusalOf(home, task, payloadBytes);
-    if (refusal) for (const edge of task.children) edge.cut = refusal;
-    if (!home || refusal) {
-      const mode = task.fusion === 'container' ? 'runner' : 'pod';
-      home = {
-        stage: { index: growing.length, name: task.name, mode, tasks: [], parents: [] },
-        payloadBytes: 0,
-        resultBytes: 0,
-      };
+    const reader = home?.readers?.get(task);
+    if (reader) for (const edge of task.children) edge.cut = `${reader.name} reads all partitions of ${task.name}`;
+    if (!home || reader) {
+      home = { stage: { index: growing.length, name: task.name, tasks: [], parents: [], keepsFiles: false } };
       growing.push(home);
       if (tail !== undefined) tails.set(tail, home);
     }
     task.stage = home.stage;
     home.stage.tasks.push(task);
-    home.payloadBytes += payloadBytes;
-    if (task.resultRead) home.resultBytes += task.resultLimit;
-    for (const read of task.reads) (home.readers ??= new Map()).set(read, task);
+    for (const read of task.readsWhole) if (read.shape.kind !== 'single') (home.readers ??= new Map()).set(read, task);
   }
   // Edges leave a stage only from the task that began it, so this order has parents first.
-  return finish(growing.map(({ stage }) => stage).reverse());
+  const stages = growing.map(({ stage }) => stage).reverse();
+  stages.forEach(finish);
+  shareContainers(tasks, likeness);
+  return stages;
 }
 
-function joinsTail({ children, fusion, shape, approval }: PlanTask): boolean {
-  return children.length === 0 && fusion === 'container' && shape.kind === 'single' && !approval;
+function sharesContainer(task: PlanTask): boolean {
+  return task.fusion === 'container' && !keepsToItself(task);
+}
+
+function joinsTail(task: PlanTask): boolean {
+  return task.children.length === 0 && sharesContainer(task) && task.shape.kind === 'single' && !task.approval;
 }
 
 /** The one stage of all its children, if every edge to them can fuse. Otherwise says on each edge why it is cut. */
@@ -66,26 +60,28 @@ function childrensStage({ name, children }: PlanTask, growing: Growing[], likene
   return undefined;
 }
 
-function refusalOf(home: Growing, task: PlanTask, payloadBytes: number): string | undefined {
-  const reader = home.readers?.get(task);
-  if (reader) return `${reader.name} reads ${task.name} in an expression`;
-  const { mode, tasks } = home.stage;
-  const most = mode === 'runner' ? LIMITS.runnerStageTasks : LIMITS.podStageTasks;
-  if (tasks.length >= most) return `a stage holds at most ${most} tasks`;
-  if (home.payloadBytes + payloadBytes > LIMITS.taskBytes)
-    return `a stage holds at most ${LIMITS.taskBytes / 1024} KiB of scripts and configs`;
-  if (mode === 'runner' && task.resultRead && home.resultBytes + task.resultLimit > LIMITS.runnerStageResultBytes)
-    return `a runner returns at most ${LIMITS.runnerStageResultBytes / 1024 / 1024} MiB of results`;
-  return undefined;
+function finish(stage: Stage, index: number): void {
+  stage.index = index;
+  stage.tasks.reverse();
+  for (const { to, cut } of stage.tasks.at(-1)!.children)
+    if (cut && to.stage.parents.at(-1) !== stage) to.stage.parents.push(stage);
+  // A pod does not wait long for another stage, and would take its files with it.
+  const waitsMidway = stage.tasks.some(
+    ({ parents }) => parents.some(({ cut }) => cut) && parents.some(({ cut }) => !cut),
+  );
+  for (const task of stage.tasks) {
+    const takers = task.children.filter(({ files }) => files);
+    const stay =
+      task.pure && !waitsMidway && takers.length > 0 && takers.every(({ type, cut }) => type === 'narrow' && !cut);
+    task.commitsFiles = task.spec.files === true && !stay;
+    stage.keepsFiles ||= stay;
+    if (stage.tasks.length > 1) task.sharing = 'stage';
+  }
 }
 
-function finish(stages: Stage[]): Stage[] {
-  stages.forEach((stage, index) => {
-    stage.index = index;
-    stage.tasks.reverse();
-    if (stage.tasks.length === 1 && stage.tasks[0]!.shape.kind === 'single') stage.mode = 'pod';
-    for (const { to, cut } of stage.tasks.at(-1)!.children)
-      if (cut && to.stage.parents.at(-1) !== stage) to.stage.parents.push(stage);
-  });
-  return stages;
+/** A task that has nobody to share with gets a plain pod. */
+function shareContainers(tasks: PlanTask[], likeness: Likeness): void {
+  for (const alike of Map.groupBy(tasks.filter(sharesContainer), likeness.containerKind).values()) {
+    if (alike.length > 1 || alike[0]!.shape.kind !== 'single') for (const task of alike) task.sharing = 'run';
+  }
 }

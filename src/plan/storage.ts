@@ -1,16 +1,39 @@
 import type { FieldError } from '../api/status.ts';
 import type { Storage } from '../api/storage.ts';
+import type { TaskSettings } from '../api/task.ts';
 import { origin } from './inherit.ts';
 import type { Plan, PlanTask } from './plan.ts';
 import { createProblems, quoted } from './problems.ts';
 import { sharedLayers } from './tasks.ts';
+
+/** A store, and the settings of a task that can reach it. */
+export interface StoreAccess extends Pick<TaskSettings, 'pod' | 'securityContext'> {
+  storage: Storage;
+  /** The claim can be mounted on only one node at a time. */
+  sharesNode: boolean;
+}
+
+export function storeAccess(plan: Plan, storage: Storage, sharesNode: boolean): StoreAccess {
+  const { pod = {}, securityContext } = (plan.tasks.find((task) => task.commitsFiles) ?? plan.tasks[0]!).spec;
+  const { serviceAccountName, imagePullSecrets, nodeSelector, tolerations } = pod;
+  return {
+    storage,
+    sharesNode,
+    securityContext,
+    pod: { serviceAccountName, imagePullSecrets, nodeSelector, tolerations, securityContext: pod.securityContext },
+  };
+}
+
+export function outlivesRun({ s3, volume }: Storage): boolean {
+  return s3 !== undefined || volume?.claimName !== undefined;
+}
 
 /** What cannot work on the storage that the run gets. `sharesNode`: its claim is ReadWriteOnce. */
 export function checkStorage(plan: Plan, storage: Storage, sharesNode: boolean): FieldError[] {
   const problems = createProblems();
   const fieldOf = locator(plan);
 
-  if (!storage.s3 && !storage.volume?.claimName)
+  if (!outlivesRun(storage))
     for (const task of plan.tasks)
       if (task.cache && task.spec.files)
         problems.add(
@@ -39,7 +62,7 @@ export function checkStorage(plan: Plan, storage: Storage, sharesNode: boolean):
   return problems.list();
 }
 
-function usesStore({ commitsFiles, parents }: PlanTask): boolean {
+export function usesStore({ commitsFiles, parents }: PlanTask): boolean {
   return commitsFiles || parents.some(({ files, from }) => files && from.commitsFiles);
 }
 

@@ -120,13 +120,6 @@ export function milliseconds(duration: string | undefined): number | undefined {
   return duration === undefined ? undefined : parseDuration(duration);
 }
 
-/** A runner must know the command, and serves neither a cache nor a concurrency key. */
-function effectiveFusion(spec: Task, ofRun: Fusion = 'pod'): Fusion {
-  const fusion = spec.fusion ?? ofRun;
-  const suitsRunner = (spec.script !== undefined || spec.command !== undefined) && !spec.cache && !spec.concurrency;
-  return fusion === 'container' && !suitsRunner ? 'pod' : fusion;
-}
-
 function newTask(spec: Task, index: number, isFinally: boolean, fusion: Fusion | undefined): PlanTask {
   const initialMs = milliseconds(spec.backoff?.initial) ?? DEFAULTS.initialMs;
   const tolerated = spec.tolerateFailures ?? 0;
@@ -136,7 +129,9 @@ function newTask(spec: Task, index: number, isFinally: boolean, fusion: Fusion |
     spec: spec as PlanTask['spec'],
     finally: isFinally,
     target: isFinally,
-    fusion: effectiveFusion(spec, fusion),
+    fusion: spec.fusion ?? fusion ?? 'pod',
+    pure: spec.pure ?? false,
+    sharing: 'none',
     stage: undefined as unknown as Stage,
     parents: [],
     children: [],

@@ -4,8 +4,9 @@ import { canonical, isEmpty } from '../../../api/json.ts';
 import type { Storage } from '../../../api/storage.ts';
 import type { TaskSettings } from '../../../api/task.ts';
 import { ownedName, type RunIdentity } from '../../../api/object-names.ts';
-import type { Setting } from './order.ts';
-import { agentCommand, PATHS, type StoreAddress } from '../../../protocol/work.ts';
+import type { RunSettings } from './settings.ts';
+import type { StoreAddress } from '../../../protocol/files.ts';
+import { agentCommand, PATHS } from '../../../protocol/pod.ts';
 
 export const AGENT_USER = 65532;
 export const STORE_VOLUME = 'dagjob-store';
@@ -21,17 +22,13 @@ export function claimName(run: RunIdentity, { s3, volume }: Storage): string | u
     : (volume?.claimName ?? ownedName(run, 'files', isEmpty(volume?.template) ? '' : canonical(volume?.template)));
 }
 
-export function outlivesRun({ s3, volume }: Storage): boolean {
-  return s3 !== undefined || volume?.claimName !== undefined;
-}
-
 export function storeAddress({ s3 }: Storage): StoreAddress {
   if (!s3) return { kind: 'volume', root: PATHS.store };
   return { kind: 's3', bucket: s3.bucket, prefix: s3.prefix, endpoint: s3.endpoint, region: s3.region };
 }
 
 /** The user that a task runs as, if its manifest says. */
-export function userOf({ securityContext, pod }: Identity): number | undefined {
+function userOf({ securityContext, pod }: Identity): number | undefined {
   return (securityContext?.runAsUser ?? pod?.securityContext?.runAsUser) as number | undefined;
 }
 
@@ -56,7 +53,7 @@ export function agentContainer(
   name: string,
   args: string[],
   task: Identity & Pick<TaskSettings, 'resources'>,
-  { agentImage, storage }: Pick<Setting, 'agentImage' | 'storage'>,
+  { agentImage, storage }: Pick<RunSettings, 'agentImage' | 'storage'>,
   usesStore: boolean,
 ): V1Container & Required<Pick<V1Container, 'volumeMounts'>> {
   const secret = usesStore ? storage.s3?.secretName : undefined;
@@ -66,7 +63,7 @@ export function agentContainer(
     name,
     image: agentImage,
     imagePullPolicy: 'IfNotPresent',
-    command: agentCommand(PATHS.runtime, ...args),
+    command: agentCommand(...args),
     envFrom: secret ? [{ secretRef: { name: secret } }] : undefined,
     resources: { requests: { cpu: '10m', memory: '64Mi' }, limits: { memory: '512Mi', ...cpuLimit } },
     securityContext: securityContextFor(task),

@@ -1,10 +1,12 @@
 /** What a task's process is started with, under any `fusion`. */
 import type { V1Container, V1EnvVar, V1ResourceRequirements, V1VolumeMount } from '@kubernetes/client-node';
-import { parseQuantity } from '../../../api/units.ts';
+import type { RunIdentity } from '../../../api/object-names.ts';
+import type { AttemptSpec } from '../../../engine/attempts.ts';
 import type { PlanTask } from '../../../plan/plan.ts';
-import type { Order, TaskOrder } from './order.ts';
-import { addFile, type Payload } from './payload.ts';
-import { type Failure, PATHS } from '../../../protocol/work.ts';
+import { resourcesOf } from '../../../plan/resources.ts';
+
+/** Hands a file to the pod, and gives its path there. */
+export type AddFile = (name: string, content: string) => string;
 
 const INLINE_SCRIPT_BYTES = 16 * 1024;
 
@@ -17,60 +19,49 @@ export function literalEnv(variables: Record<string, string>): V1EnvVar[] {
   return Object.entries(variables).map(([name, value]) => ({ name, value: literal(value) }));
 }
 
+/** A script that was saved with CRLF line ends would have a carriage return at the end of each line's last word. */
+function scriptOf({ spec: { script } }: PlanTask): string | undefined {
+  return script === undefined || /(?<!\r)\n/.test(script) ? script : script.replaceAll('\r\n', '\n');
+}
+
+/** The command of the shell that runs the task's script, if one does. */
+export function shellOf(task: PlanTask): string[] | undefined {
+  const script = scriptOf(task);
+  if (!script?.startsWith('#!')) return script === undefined ? undefined : ['sh'];
+  const [, shell] = /^#![ \t]*((?:\S*\/|\S*\/(?:env|busybox)[ \t]+)(?:ba|da|a|k|z)?sh)(?:\s|$)/.exec(script) ?? [];
+  return shell?.split(/[ \t]+/);
+}
+
 /** The task's `command`, or the one that runs its script. */
-export function commandOf({ name, spec: { script, command } }: PlanTask, payload: Payload): string[] | undefined {
-  if (script === undefined) return command;
-  if (script.startsWith('#!')) return [addFile(payload, `${name}.script`, script)];
-  if (script.length > INLINE_SCRIPT_BYTES) return ['sh', '-e', addFile(payload, `${name}.script`, script)];
+export function commandOf(task: PlanTask, addFile: AddFile): string[] | undefined {
+  const { name } = task;
+  const script = scriptOf(task);
+  if (script === undefined) return task.spec.command;
+  if (script.startsWith('#!')) return [addFile(`${name}.script`, script)];
+  if (script.length > INLINE_SCRIPT_BYTES) return ['sh', '-e', addFile(`${name}.script`, script)];
   return ['sh', '-ec', '--', literal(script), name];
 }
 
-/** The kernel says that a script is not found when it is the script's interpreter that is missing. */
-export function missingInterpreter({ name, spec: { script = '' } }: PlanTask, failure: Failure): Failure | undefined {
-  const [, interpreter] = /^#![ \t]*([^ \t\n]+)/.exec(script) ?? [];
-  const notFound = new RegExp(`${PATHS.payload}/${name}\\.script"?: (no such file|not found)`, 'i');
-  const unstarted = failure.reason === 'StartError' && failure.message.includes(`${name}.script`);
-  if (interpreter === undefined || !(unstarted || notFound.test(failure.message))) return undefined;
-  const message = `cannot start ${JSON.stringify(interpreter).slice(1, -1)}, the script's interpreter: it is not in the image`;
-  return { reason: 'StartError', message, exitCode: failure.exitCode };
-}
-
 /** Our variables that are the same for all of a task's partitions. */
-export function taskVariables({ task, partitions }: TaskOrder, order: Order, payload: Payload): Record<string, string> {
+export function taskVariables(
+  { task, partitions }: AttemptSpec,
+  run: RunIdentity,
+  addFile: AddFile,
+): Record<string, string> {
   const { config } = task.spec;
   return {
-    DAGJOB_RUN: order.run.name,
+    DAGJOB_RUN: run.name,
     DAGJOB_TASK: task.name,
     DAGJOB_PARTITIONS: `${partitions}`,
     ...(task.buckets !== undefined && { DAGJOB_BUCKETS: `${task.buckets}` }),
-    ...(config !== undefined && {
-      DAGJOB_CONFIG: addFile(payload, `${task.name}.config.json`, JSON.stringify(config)),
-    }),
+    ...(config !== undefined && { DAGJOB_CONFIG: addFile(`${task.name}.config.json`, JSON.stringify(config)) }),
   };
-}
-
-export function resourcesOf({ spec: { resources } }: PlanTask, memoryFactor = 1): V1ResourceRequirements | undefined {
-  if (!resources) return undefined;
-  const scaled = (amounts: Record<string, string | number> = {}): Record<string, string> =>
-    Object.fromEntries(
-      Object.entries(amounts).map(([name, amount]) => [
-        name,
-        name === 'memory' && memoryFactor > 1
-          ? `${Math.ceil((parseQuantity(amount) * memoryFactor) / 2 ** 20)}Mi`
-          : `${amount}`,
-      ]),
-    );
-  return {
-    ...resources,
-    requests: scaled(resources.requests),
-    limits: scaled(resources.limits),
-  } as V1ResourceRequirements;
 }
 
 /** The settings that the task passes to its container unchanged. */
 export function containerSettings(task: PlanTask, memoryFactor?: number): Omit<V1Container, 'name'> {
   const { image, imagePullPolicy, envFrom, securityContext, volumeMounts = [] } = task.spec;
-  const resources = resourcesOf(task, memoryFactor);
+  const resources = resourcesOf(task, memoryFactor) as V1ResourceRequirements | undefined;
   return {
     image,
     imagePullPolicy,

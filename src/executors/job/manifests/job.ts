@@ -1,23 +1,15 @@
-/** An order as a Job. */
+/** The Jobs that run attempts. */
 import type { V1JobSpec } from '@kubernetes/client-node';
-import { ANNOTATIONS, API_VERSION, LABELS, SCHEDULING_GATE } from '../../../api/names.ts';
-import type { OwnerReference } from '../../../api/objects.ts';
-import type { Step, Submission } from '../../../ledger/records.ts';
+import { ANNOTATIONS, LABELS, SCHEDULING_GATE } from '../../../api/names.ts';
+import { containerName, type OwnedMetadata, ownedMetadata } from '../../../api/object-names.ts';
+import type { AttemptSpec } from '../../../engine/attempts.ts';
 import type { PlanTask } from '../../../plan/plan.ts';
 import { containerSettings } from './container.ts';
-import { containerName, labelValue, type RunIdentity } from '../../../api/object-names.ts';
-import type { Order, Setting } from './order.ts';
 import { deliver, type Payload } from './payload.ts';
-import { type PodTemplate, podTemplate } from './pod.ts';
-import { RUNNER_CONTAINER } from '../../../protocol/work.ts';
-import { buildRunner } from './runner-pod.ts';
-import { buildSteps } from './steps.ts';
-
-export interface OwnedMetadata {
-  name: string;
-  labels: Record<string, string>;
-  ownerReferences?: OwnerReference[];
-}
+import { type PodParts, type PodTemplate, podTemplate } from './pod.ts';
+import type { RunSettings } from './settings.ts';
+import { sharedPod, type SharedPodSpec } from './shared-pod.ts';
+import { taskPod } from './task-pod.ts';
 
 export interface JobManifest {
   apiVersion: 'batch/v1';
@@ -32,74 +24,71 @@ export interface Workload {
   payload?: Record<string, string>;
 }
 
-type Head = Pick<Submission, 'job' | 'stage' | 'mode' | 'indexed' | 'slots'>;
-
-/** For anything that is deleted with the run. None of the DagJob's own labels, which GitOps tools track by, are copied. */
-export function ownedMetadata(run: RunIdentity, name: string): OwnedMetadata {
-  return {
-    name,
-    labels: { [LABELS.runUid]: run.uid, [LABELS.run]: labelValue(run.name) },
-    ownerReferences: [{ apiVersion: API_VERSION, kind: 'DagJob', name: run.name, uid: run.uid, controller: true }],
-  };
+interface JobShape {
+  name: string;
+  task: PlanTask;
+  /** More than one makes an Indexed Job. */
+  pods: number;
+  gated: boolean;
 }
 
-function jobOf({ job, stage, mode, indexed }: Head, template: PodTemplate, setting: Setting): JobManifest {
-  const metadata = ownedMetadata(setting.run, job);
-  const handedOn = Object.entries(setting.labels).filter(
-    ([name]) => name === LABELS.kueueQueue || name === LABELS.shard,
+function jobOf({ name, task, pods, gated }: JobShape, template: PodTemplate, settings: RunSettings): JobManifest {
+  const metadata = ownedMetadata(settings.run, name);
+  const handedOn = Object.entries(settings.labels).filter(
+    ([label]) => label === LABELS.kueueQueue || label === LABELS.shard,
   );
   const labels = {
     ...Object.fromEntries(handedOn),
     ...template.metadata.labels,
     ...metadata.labels,
-    [LABELS.stage]: stage,
+    [LABELS.stage]: task.stage.name,
   };
   // The operator owns retries. Without a limit for each index, one failed partition would end the others.
-  const pods = indexed
-    ? { completionMode: 'Indexed', completions: indexed, parallelism: indexed, backoffLimitPerIndex: 0 }
-    : { backoffLimit: 0 };
+  const counts =
+    pods > 1
+      ? { completionMode: 'Indexed', completions: pods, parallelism: pods, backoffLimitPerIndex: 0 }
+      : { backoffLimit: 0 };
   // The Job controller can make a second pod when its caches lag. Kubernetes allows no gate on a pod that names its node.
-  const gated = mode !== 'probe' && !template.spec.nodeName;
-  const spec = gated ? { ...template.spec, schedulingGates: [{ name: SCHEDULING_GATE }] } : template.spec;
+  const gates = gated && !template.spec.nodeName ? [{ name: SCHEDULING_GATE }] : undefined;
   return {
     apiVersion: 'batch/v1',
     kind: 'Job',
     metadata: { ...metadata, labels },
     spec: {
-      ...pods,
+      ...counts,
       podReplacementPolicy: 'Failed',
       suspend: LABELS.kueueQueue in labels || undefined,
-      template: { spec, metadata: { ...template.metadata, labels } },
+      template: { spec: { ...template.spec, schedulingGates: gates }, metadata: { ...template.metadata, labels } },
     },
   };
 }
 
-export function buildWorkload(head: Head, order: Order): Workload & { steps: Step[] } {
-  const payload: Payload = new Map();
-  const { steps, containers } =
-    head.mode === 'pod' ? buildSteps(order, head.indexed !== undefined, payload) : { steps: [], containers: [] };
-  const parts =
-    head.mode === 'pod'
-      ? { initContainers: containers.slice(0, -1), containers: containers.slice(-1) }
-      : buildRunner(order, head.slots, payload);
-  const delivery = deliver(payload, head.job);
+function workloadOf(shape: JobShape, parts: PodParts, payload: Payload, settings: RunSettings): Workload {
+  const delivery = deliver(payload, shape.name);
   const volumes = [...(parts.volumes ?? []), ...delivery.volumes];
-  const template = podTemplate(
-    { ...parts, volumes, preferredNodes: order.preferredNodes },
-    order.tasks[0]!.task.spec.pod,
-    order,
-  );
+  const template = podTemplate({ ...parts, volumes }, shape.task.spec.pod, settings);
   template.metadata.annotations = {
-    'kubectl.kubernetes.io/default-container':
-      steps.findLast(({ kind }) => kind === 'task')?.container ?? RUNNER_CONTAINER,
+    'kubectl.kubernetes.io/default-container': parts.containers.at(-1)!.name,
     ...template.metadata.annotations,
     ...delivery.annotations,
   };
-  return { job: jobOf(head, template, order), payload: delivery.data, steps };
+  return { job: jobOf(shape, template, settings), payload: delivery.data };
+}
+
+/** A pod for each attempt. Several are partitions from 0 up, with one `podSignature`. */
+export function taskJob(name: string, attempts: AttemptSpec[], settings: RunSettings): Workload {
+  const payload: Payload = new Map();
+  const shape = { name, task: attempts[0]!.task, pods: attempts.length, gated: true };
+  return workloadOf(shape, taskPod(attempts, settings, payload), payload, settings);
+}
+
+export function sharedJob(name: string, spec: SharedPodSpec, settings: RunSettings): Workload {
+  const shape = { name, task: spec.first.task, pods: 1, gated: true };
+  return workloadOf(shape, sharedPod(spec, settings), new Map(), settings);
 }
 
 /** A pod whose only use is that its status names the digest that the task's image resolves to, even if `true` is not in it. */
-export function buildProbe(head: Head, task: PlanTask, setting: Setting): Workload {
+export function probeJob(name: string, task: PlanTask, settings: RunSettings): Workload {
   const { image, imagePullPolicy, securityContext, resources } = containerSettings(task);
   const container = {
     name: containerName(task.name),
@@ -109,8 +98,8 @@ export function buildProbe(head: Head, task: PlanTask, setting: Setting): Worklo
     securityContext,
     resources,
   };
-  const template = podTemplate({ containers: [container] }, { ...task.spec.pod, sidecars: [], volumes: [] }, setting);
-  return { job: jobOf(head, template, setting) };
+  const template = podTemplate({ containers: [container] }, { ...task.spec.pod, sidecars: [], volumes: [] }, settings);
+  return { job: jobOf({ name, task, pods: 1, gated: false }, template, settings) };
 }
 
 /** Marks a Job and its pods with the records that status does not have yet. */

@@ -1,7 +1,7 @@
 /** Files that the operator hands to a pod: scripts, configs and the agent's orders. */
 import type { V1Volume } from '@kubernetes/client-node';
 import { GROUP } from '../../../api/names.ts';
-import { PATHS } from '../../../protocol/work.ts';
+import { PATHS } from '../../../protocol/pod.ts';
 
 export type Payload = Map<string, string>;
 

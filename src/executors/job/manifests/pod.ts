@@ -4,10 +4,9 @@ import { LABELS } from '../../../api/names.ts';
 import type { PodSettings } from '../../../api/task.ts';
 import { AGENT_USER, claimName, STORE_VOLUME, WORK_VOLUME } from './agent.ts';
 import { labelValue } from '../../../api/object-names.ts';
-import type { Setting } from './order.ts';
+import type { RunSettings } from './settings.ts';
 
 export interface PodParts {
-  initContainers?: V1Container[];
   containers: V1Container[];
   volumes?: V1Volume[];
   preferredNodes?: string[];
@@ -16,6 +15,10 @@ export interface PodParts {
 export interface PodTemplate {
   metadata: { labels: Record<string, string>; annotations: Record<string, string> };
   spec: V1PodSpec;
+}
+
+export function graceSecondsOf(settings: PodSettings | undefined): number {
+  return settings?.terminationGracePeriodSeconds ?? 30;
 }
 
 function preferring(affinity: V1Affinity | undefined, nodes: string[]): V1Affinity | undefined {
@@ -45,13 +48,13 @@ function beside(affinity: V1Affinity | undefined, matchLabels: Record<string, st
 export function podTemplate(
   parts: PodParts,
   settings: PodSettings | undefined,
-  setting: Omit<Setting, 'labels'>,
+  setting: Omit<RunSettings, 'labels'>,
 ): PodTemplate {
   const { labels = {}, annotations = {}, sidecars = [], ...rest } = settings ?? {};
   const own = rest as Partial<V1PodSpec>;
-  const { initContainers = [], containers } = parts;
+  const { containers } = parts;
   const mounting = (volume: string): V1Container[] =>
-    [...initContainers, ...containers].filter(({ volumeMounts }) => volumeMounts?.some(({ name }) => name === volume));
+    containers.filter(({ volumeMounts }) => volumeMounts?.some(({ name }) => name === volume));
 
   const storeUsers = mounting(STORE_VOLUME);
   const claim = storeUsers.length > 0 ? claimName(setting.run, setting.storage) : undefined;
@@ -72,10 +75,7 @@ export function podTemplate(
       securityContext: needsGroup
         ? { fsGroup: AGENT_USER, fsGroupChangePolicy: 'OnRootMismatch', ...own.securityContext }
         : own.securityContext,
-      initContainers: [
-        ...sidecars.map((sidecar) => ({ ...sidecar, restartPolicy: 'Always' }) as V1Container),
-        ...initContainers,
-      ],
+      initContainers: sidecars.map((sidecar) => ({ ...sidecar, restartPolicy: 'Always' }) as V1Container),
       containers,
       volumes: [
         ...(own.volumes ?? []),

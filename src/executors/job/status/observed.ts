@@ -132,6 +132,11 @@ export function runKey({ namespace, uid }: { namespace: string; uid: string }): 
   return `${namespace}/${uid}`;
 }
 
+/** What the kubelet cuts each termination message to, in a pod of so many containers. */
+export function terminationMessageBytes(containers: number): number {
+  return Math.min(4096, Math.floor((12 * 1024) / containers));
+}
+
 function timeOf(text: string | null | undefined): number | undefined {
   // A container that never ran has no time, or the epoch.
   return Date.parse(text ?? '') || undefined;
@@ -217,10 +222,7 @@ export function seePod(raw: RawPod, previous?: SeenPod): SeenPod {
     graceSeconds: spec.terminationGracePeriodSeconds ?? 30,
     stuckSidecar: stuckSidecarOf(raw),
     containers,
-    messageBytes: Math.min(
-      4096,
-      Math.floor((12 * 1024) / (spec.containers.length + (spec.initContainers?.length ?? 0))),
-    ),
+    messageBytes: terminationMessageBytes(spec.containers.length + (spec.initContainers?.length ?? 0)),
   };
 }
 
