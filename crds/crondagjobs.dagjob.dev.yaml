@@ -354,6 +354,9 @@ spec:
                                   - none
                                   - pod
                                   - container
+                              pure:
+                                type: boolean
+                                description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                               inputs:
                                 type: object
                                 description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -442,7 +445,7 @@ spec:
                                 maximum: 1000
                               timeout:
                                 type: string
-                                description: Deadline of each attempt, from its container's start.
+                                description: Deadline of each attempt, from the start of its process.
                                 pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                                 maxLength: 32
                               startTimeout:
@@ -755,6 +758,9 @@ spec:
                                   - none
                                   - pod
                                   - container
+                              pure:
+                                type: boolean
+                                description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                               inputs:
                                 type: object
                                 description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -843,7 +849,7 @@ spec:
                                 maximum: 1000
                               timeout:
                                 type: string
-                                description: Deadline of each attempt, from its container's start.
+                                description: Deadline of each attempt, from the start of its process.
                                 pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                                 maxLength: 32
                               startTimeout:
@@ -1120,6 +1126,9 @@ spec:
                                 - none
                                 - pod
                                 - container
+                            pure:
+                              type: boolean
+                              description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                             inputs:
                               type: object
                               description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -1208,7 +1217,7 @@ spec:
                               maximum: 1000
                             timeout:
                               type: string
-                              description: Deadline of each attempt, from its container's start.
+                              description: Deadline of each attempt, from the start of its process.
                               pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                               maxLength: 32
                             startTimeout:
@@ -1474,6 +1483,9 @@ spec:
                                   - none
                                   - pod
                                   - container
+                              pure:
+                                type: boolean
+                                description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                               inputs:
                                 type: object
                                 description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -1562,7 +1574,7 @@ spec:
                                 maximum: 1000
                               timeout:
                                 type: string
-                                description: Deadline of each attempt, from its container's start.
+                                description: Deadline of each attempt, from the start of its process.
                                 pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                                 maxLength: 32
                               startTimeout:
@@ -1620,7 +1632,7 @@ spec:
                                 message: set script or command, not both
                         fusion:
                           type: string
-                          description: 'How tasks share: not at all, a pod (the default), or a container.'
+                          description: 'Which tasks share a pod: none, `pure` tasks with their narrow children (`pod`, the default), or all that can (`container`).'
                           enum:
                             - none
                             - pod

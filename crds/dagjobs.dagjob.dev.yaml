@@ -287,6 +287,9 @@ spec:
                           - none
                           - pod
                           - container
+                      pure:
+                        type: boolean
+                        description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                       inputs:
                         type: object
                         description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -375,7 +378,7 @@ spec:
                         maximum: 1000
                       timeout:
                         type: string
-                        description: Deadline of each attempt, from its container's start.
+                        description: Deadline of each attempt, from the start of its process.
                         pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                         maxLength: 32
                       startTimeout:
@@ -688,6 +691,9 @@ spec:
                           - none
                           - pod
                           - container
+                      pure:
+                        type: boolean
+                        description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                       inputs:
                         type: object
                         description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -776,7 +782,7 @@ spec:
                         maximum: 1000
                       timeout:
                         type: string
-                        description: Deadline of each attempt, from its container's start.
+                        description: Deadline of each attempt, from the start of its process.
                         pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                         maxLength: 32
                       startTimeout:
@@ -1053,6 +1059,9 @@ spec:
                         - none
                         - pod
                         - container
+                    pure:
+                      type: boolean
+                      description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                     inputs:
                       type: object
                       description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -1141,7 +1150,7 @@ spec:
                       maximum: 1000
                     timeout:
                       type: string
-                      description: Deadline of each attempt, from its container's start.
+                      description: Deadline of each attempt, from the start of its process.
                       pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                       maxLength: 32
                     startTimeout:
@@ -1407,6 +1416,9 @@ spec:
                           - none
                           - pod
                           - container
+                      pure:
+                        type: boolean
+                        description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                       inputs:
                         type: object
                         description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -1495,7 +1507,7 @@ spec:
                         maximum: 1000
                       timeout:
                         type: string
-                        description: Deadline of each attempt, from its container's start.
+                        description: Deadline of each attempt, from the start of its process.
                         pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                         maxLength: 32
                       startTimeout:
@@ -1553,7 +1565,7 @@ spec:
                         message: set script or command, not both
                 fusion:
                   type: string
-                  description: 'How tasks share: not at all, a pod (the default), or a container.'
+                  description: 'Which tasks share a pod: none, `pure` tasks with their narrow children (`pod`, the default), or all that can (`container`).'
                   enum:
                     - none
                     - pod
@@ -1747,6 +1759,11 @@ spec:
                       message:
                         type: string
                         description: What is wrong with it.
+                warnings:
+                  type: array
+                  description: What makes the run slower than its spec asks for.
+                  items:
+                    type: string
                 outputs:
                   type: object
                   description: The values of `spec.outputs`.
@@ -1921,6 +1938,9 @@ spec:
                       description: Owned ConfigMaps that hold the older records.
                       items:
                         type: string
+                    journal:
+                      type: string
+                      description: An owned ConfigMap that may hold records newer than status.
                     records:
                       type: string
                       description: The newest records.

@@ -273,6 +273,9 @@ spec:
                           - none
                           - pod
                           - container
+                      pure:
+                        type: boolean
+                        description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                       inputs:
                         type: object
                         description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -361,7 +364,7 @@ spec:
                         maximum: 1000
                       timeout:
                         type: string
-                        description: Deadline of each attempt, from its container's start.
+                        description: Deadline of each attempt, from the start of its process.
                         pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                         maxLength: 32
                       startTimeout:
@@ -674,6 +677,9 @@ spec:
                           - none
                           - pod
                           - container
+                      pure:
+                        type: boolean
+                        description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                       inputs:
                         type: object
                         description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -762,7 +768,7 @@ spec:
                         maximum: 1000
                       timeout:
                         type: string
-                        description: Deadline of each attempt, from its container's start.
+                        description: Deadline of each attempt, from the start of its process.
                         pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                         maxLength: 32
                       startTimeout:
@@ -1039,6 +1045,9 @@ spec:
                         - none
                         - pod
                         - container
+                    pure:
+                      type: boolean
+                      description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                     inputs:
                       type: object
                       description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -1127,7 +1136,7 @@ spec:
                       maximum: 1000
                     timeout:
                       type: string
-                      description: Deadline of each attempt, from its container's start.
+                      description: Deadline of each attempt, from the start of its process.
                       pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                       maxLength: 32
                     startTimeout:
@@ -1393,6 +1402,9 @@ spec:
                           - none
                           - pod
                           - container
+                      pure:
+                        type: boolean
+                        description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                       inputs:
                         type: object
                         description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -1481,7 +1493,7 @@ spec:
                         maximum: 1000
                       timeout:
                         type: string
-                        description: Deadline of each attempt, from its container's start.
+                        description: Deadline of each attempt, from the start of its process.
                         pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                         maxLength: 32
                       startTimeout:
@@ -1539,7 +1551,7 @@ spec:
                         message: set script or command, not both
                 fusion:
                   type: string
-                  description: 'How tasks share: not at all, a pod (the default), or a container.'
+                  description: 'Which tasks share a pod: none, `pure` tasks with their narrow children (`pod`, the default), or all that can (`container`).'
                   enum:
                     - none
                     - pod

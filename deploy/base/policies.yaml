@@ -56,6 +56,49 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: dagjob-agents
+  labels:
+    app.kubernetes.io/name: dagjob
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+      - apiGroups:
+          - ''
+        apiVersions:
+          - '*'
+        resources:
+          - pods/attach
+        operations:
+          - CONNECT
+        scope: '*'
+  matchConditions:
+    - name: is-an-agent
+      expression: object.?container.orValue("") == "dagjob-agent"
+  validations:
+    - expression: |-
+        request.userInfo.username.startsWith("system:serviceaccount:") &&
+        authorizer.group("dagjob.dev").resource("agents").namespace(request.namespace).check("attach").allowed()
+      message: only the DagJob operator may attach to the container dagjob-agent
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: dagjob-agents
+  labels:
+    app.kubernetes.io/name: dagjob
+spec:
+  policyName: dagjob-agents
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: dagjob-operator
   labels:
     app.kubernetes.io/name: dagjob
@@ -67,6 +110,15 @@ spec:
     namespaceSelector: {}
     objectSelector: {}
     resourceRules:
+      - apiGroups:
+          - ''
+        apiVersions:
+          - '*'
+        resources:
+          - pods/attach
+        operations:
+          - CONNECT
+        scope: '*'
       - apiGroups:
           - ''
         apiVersions:
@@ -95,7 +147,11 @@ spec:
     - name: is-the-operator
       expression: request.userInfo.username == "system:serviceaccount:dagjob-system:dagjob"
   validations:
+    - expression: request.operation != "CONNECT" || object.?container.orValue("") == "dagjob-agent"
+      message: the DagJob operator attaches only to the container dagjob-agent
+      reason: Forbidden
     - expression: |-
+        request.operation == "CONNECT" ||
         (object == null || object.metadata.?labels.orValue({}).exists(key, key.startsWith("dagjob.dev/"))) &&
         (oldObject == null || oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith("dagjob.dev/")))
       message: the DagJob operator writes only objects that have a dagjob.dev/ label

@@ -98,6 +98,20 @@ rules:
       - watch
       - patch
       - delete
+      - deletecollection
+  - apiGroups:
+      - ''
+    resources:
+      - pods/attach
+    verbs:
+      - get
+      - create
+  - apiGroups:
+      - dagjob.dev
+    resources:
+      - agents
+    verbs:
+      - attach
   - apiGroups:
       - ''
     resources:

@@ -5,7 +5,7 @@ import { toYaml } from '../../src/cli/output.ts';
 import { LOG_LEVELS } from '../../src/operator/options.ts';
 import { DEFAULTS, keptCrds, operatorArgs, VERSION } from '../../src/install/manifests.ts';
 import { AGENT_IMAGE_ANNOTATION, operatorNamespace, operatorWorkload } from '../../src/install/operator.ts';
-import { authorPolicy, operatorPolicy } from '../../src/install/policies.ts';
+import { sharedPolicies, operatorPolicy } from '../../src/install/policies.ts';
 import { operatorAccount, operatorRights, userRoles } from '../../src/install/rbac.ts';
 
 const NOTICE = 'Generated from src/install by scripts/generate.ts. Do not edit.';
@@ -20,7 +20,7 @@ function yamlFile(...objects: object[]): string {
 
 function kustomizeFiles(): Record<string, string> {
   const resources = {
-    'policies.yaml': yamlFile(...authorPolicy(), ...operatorPolicy(DEFAULTS)),
+    'policies.yaml': yamlFile(...sharedPolicies(), ...operatorPolicy(DEFAULTS)),
     'rbac.yaml': yamlFile(...operatorAccount(DEFAULTS), ...operatorRights(DEFAULTS), ...userRoles()),
     'operator.yaml': yamlFile(
       operatorNamespace(DEFAULTS.namespace),
@@ -106,7 +106,7 @@ function chartFiles(): Record<string, string> {
     'deploy/chart/templates/shared.yaml': template(
       'if .Values.shared',
       'print "\\n" (.Files.Get "files/crds.yaml")',
-      [...authorPolicy(), ...userRoles()],
+      [...sharedPolicies(), ...userRoles()],
       'end',
     ),
     'deploy/chart/templates/rbac.yaml': template(

@@ -60,6 +60,7 @@ const stageStatus = z.object({
 const storedLedger = z.object({
   format: z.int().describe('The version of this encoding.'),
   pages: z.array(z.string()).optional().describe('Owned ConfigMaps that hold the older records.'),
+  journal: z.string().optional().describe('An owned ConfigMap that may hold records newer than status.'),
   records: z.string().describe('The newest records.'),
   requests: z.string().describe('A digest of the annotations that have been acted on.'),
   runId: z.string().optional().describe('The `runId` that the records belong to.'),

@@ -41,14 +41,15 @@ export type Command =
   /** Stop every attempt. Each is reported as ended once none of its processes is left. */
   | { kind: 'stopAll'; cause: Cause }
   /** Give back the attempts of these tasks that are sure not to have started. */
-  | { kind: 'recall'; tasks: Set<string> }
+  | { kind: 'recall'; tasks: Set<string>; cause: Cause }
   /** Files that a pod keeps on its disk are no longer needed. */
   | { kind: 'discard'; holder: string; key: string };
 
 export type AttemptEnd =
-  /** `holder` has any files that were not committed. With `resultUnknown`, all that is left is that it succeeded. */
-  | ({ kind: 'succeeded'; imageId?: string; holder?: string; resultUnknown?: boolean } & Success)
-  | { kind: 'failed'; failure: Failure }
+  /** `holder` has any files that were not committed. `resultLost` is why all that is known is that it succeeded. */
+  | ({ kind: 'succeeded'; imageId?: string; holder?: string; resultLost?: string } & Success)
+  /** With `unstarted`, its process never ran, whatever was said before. */
+  | { kind: 'failed'; failure: Failure; unstarted?: boolean }
   /** It cannot start, and another try would fare no better. */
   | { kind: 'unstartable'; cause: Cause }
   /** Something else put an end to it, before or after it started. */
@@ -71,4 +72,6 @@ export type ExecutorEvent =
   /** The digest that a cached task's image resolves to, or why it cannot be learned. */
   | { kind: 'imageFound'; task: string; imageId: string }
   | { kind: 'imageFailed'; task: string; cause: Cause }
+  /** An attempt waits for the run's claim, which someone has deleted. */
+  | { kind: 'storeMissing' }
   | { kind: 'fusionRefused'; message: string };

@@ -1,83 +1,100 @@
-/** One decision: from what is recorded and what is seen, to what to do. It does no I/O and reads no clock. */
-import { markLane } from './run-index.ts';
-import { decisionOn } from './policies/approval.ts';
-import { applyEdits } from './policies/edits.ts';
-import type { Decision } from './observed.ts';
-import { inspectLane, queueLane } from './graph/units.ts';
-import { launch } from './policies/launch.ts';
-import { sweepJob } from '../executors/job/leftovers.ts';
-import { applyCancel, applyRunKey, applyStops, applyTtl, awaitStorage, conclude } from './policies/lifecycle.ts';
-import { lookAheadInCache } from './policies/cache.ts';
-import { overtime, type DecisionContext, wakeAt } from './run.ts';
-import { followSubmission } from '../executors/job/submissions.ts';
+/** One decision: from what is recorded and what has happened, to what to do. It does no I/O and reads no clock. */
+import {
+  type Decision,
+  type DecisionContext,
+  type DecisionInput,
+  overtime,
+  type RunEvent,
+  wakeAt,
+} from './decision.ts';
+import { enqueue, isQueued } from './graph/ready.ts';
 import { advanceTask } from './graph/tasks.ts';
+import { inspectUnit } from './graph/units.ts';
+import { decisionOn } from './policies/approval.ts';
+import { lookAheadInCache, recordCacheEntry, recordImage } from './policies/cache.ts';
+import { applyEdits } from './policies/edits.ts';
+import { launch } from './policies/launch.ts';
+import { applyCancel, applyRunKey, applyStops, applyTtl, awaitStorage, conclude } from './policies/lifecycle.ts';
+import { recordAttempt } from './policies/outcomes.ts';
+import { unfuse } from './resume.ts';
+import { markUnit } from './run-index.ts';
 
-/** Cache entries that a run reads at once. */
-const MOST_LOOKUPS = 8;
+/** Cache entries, and digests of images, that a run looks up at once. */
+const MOST_CACHE_LOOKUPS = 8;
+const MOST_IMAGE_LOOKUPS = 32;
 
-/** Turns alarms and answers that have come into things to look at. */
-function collect(context: DecisionContext): void {
-  const { run, facts, now } = context;
-  const { agenda } = run;
-  for (const [key, alarm] of agenda.alarms) {
-    if (alarm.at > now) continue;
-    agenda.alarms.delete(key);
-    if ('job' in alarm) facts.changed.add(alarm.job);
-    else if (alarm.partition === undefined) agenda.staleTasks.add(alarm.task);
-    else markLane(agenda, alarm.task.stage, alarm.partition);
+function applyEvent(context: DecisionContext, event: RunEvent): void {
+  const { run, decision } = context;
+  switch (event.kind) {
+    case 'started':
+    case 'ended':
+      return recordAttempt(context, event);
+    case 'imageFound':
+    case 'imageFailed':
+      return recordImage(context, event);
+    case 'fusionRefused':
+      return unfuse(context, event.message);
+    case 'storeMissing':
+      return void decision.effects.push({ kind: 'prepareStorage', storage: run.ledger.source!.storage });
+    case 'cacheRead':
+      return recordCacheEntry(run, event.key, event.entry);
+    case 'storeInspected':
+      return void (run.observed.store = event.store);
+    case 'expired':
+      return void (run.observed.expiry = 'done');
   }
-  for (const [key, lanes] of agenda.lookups) {
-    if (!facts.cache.has(key)) continue;
-    agenda.lookups.delete(key);
-    for (const { task, partition } of lanes) markLane(agenda, task.stage, partition);
-  }
-  for (const task of agenda.approvals) if (decisionOn(context, task).decision) agenda.staleTasks.add(task);
 }
 
-function followJobs(context: DecisionContext): void {
-  const { run, facts } = context;
-  for (const job of facts.changed) {
-    facts.changed.delete(job);
-    run.agenda.alarms.delete(`job/${job}`);
-    const id = run.agenda.submissionOf.get(job);
-    if (id !== undefined) followSubmission(context, id);
-    if (!run.agenda.submissionOf.has(job)) sweepJob(context, job);
+/** Turns alarms and approvals that have come into things to look at. */
+function collect(context: DecisionContext): void {
+  const { index } = context.run;
+  for (const [key, { at, task, partition }] of index.alarms) {
+    if (at > context.now) continue;
+    index.alarms.delete(key);
+    if (partition === undefined) index.staleTasks.add(task);
+    else markUnit(index, task, partition);
   }
+  for (const task of index.approvals) if (decisionOn(context, task).decision) index.staleTasks.add(task);
 }
 
 /** Follows each change through the graph until nothing more comes of it. */
 function advance(context: DecisionContext): void {
-  const { agenda, ledger } = context.run;
+  const { index, ledger } = context.run;
   if (ledger.run.startedAt === undefined && !ledger.run.stop) return;
-  while (agenda.staleTasks.size > 0 || agenda.staleLanes.size > 0 || lookAheadInCache(context)) {
-    for (const task of agenda.staleTasks) {
-      agenda.staleTasks.delete(task);
+  while (index.staleTasks.size > 0 || index.staleUnits.size > 0 || lookAheadInCache(context)) {
+    for (const task of index.staleTasks) {
+      index.staleTasks.delete(task);
       advanceTask(context, task);
       if (overtime(context)) return;
     }
-    for (const [stage, partitions] of agenda.staleLanes) {
+    for (const [task, partitions] of index.staleUnits) {
       for (const partition of partitions) {
         partitions.delete(partition);
-        const [first] = inspectLane(context, stage, partition);
-        if (first) queueLane(context, stage, partition, first.key);
+        const unit = isQueued(index, task, partition) ? undefined : inspectUnit(context, task, partition);
+        if (unit) enqueue(index, task, partition, unit);
         if (overtime(context)) return;
       }
-      agenda.staleLanes.delete(stage);
+      index.staleUnits.delete(task);
     }
   }
 }
 
-export function decide(situation: Omit<DecisionContext, 'decision'>): Decision {
-  const context: DecisionContext = {
-    ...situation,
-    decision: { create: [], admit: [], ask: [], effects: [], notices: [], claims: new Map() },
+export function decide(input: DecisionInput): Decision {
+  const decision: Decision = {
+    commands: [],
+    imageLookups: [],
+    cacheLookups: [],
+    effects: [],
+    notices: [],
+    claims: new Map(),
   };
-  const { run, facts, decision } = context;
+  const context: DecisionContext = { ...input, decision };
+  const { run } = context;
+  for (const event of input.events) applyEvent(context, event);
   collect(context);
   for (let moved = true; moved;) {
     run.hold = undefined;
     decision.claims.clear();
-    followJobs(context);
     applyCancel(context);
     applyEdits(context);
     applyRunKey(context);
@@ -86,13 +103,14 @@ export function decide(situation: Omit<DecisionContext, 'decision'>): Decision {
     if (moved) continue;
     awaitStorage(context);
     launch(context);
-    // Taking lanes looks at them again, which can end units or set parents back.
-    const { staleTasks, staleLanes } = run.agenda;
-    const stale = run.ledger.run.startedAt !== undefined && staleTasks.size + staleLanes.size > 0;
-    moved = facts.changed.size > 0 || (stale && !overtime(context));
+    // A unit whose values were not kept is looked at again as it is taken, which can end it or set a parent back.
+    const { staleTasks, staleUnits } = run.index;
+    moved = run.ledger.run.startedAt !== undefined && staleTasks.size + staleUnits.size > 0 && !overtime(context);
   }
   applyTtl(context);
-  for (const key of run.agenda.lookups.keys().take(MOST_LOOKUPS)) decision.ask.push({ kind: 'cache', key });
-  for (const { at } of run.agenda.alarms.values()) wakeAt(context, at);
+  const { index, hold, ledger } = run;
+  if (!hold && !ledger.run.stop) decision.imageLookups = index.imageLookups.values().take(MOST_IMAGE_LOOKUPS).toArray();
+  decision.cacheLookups = index.cacheLookups.keys().take(MOST_CACHE_LOOKUPS).toArray();
+  for (const { at } of index.alarms.values()) wakeAt(context, at);
   return decision;
 }

@@ -1,10 +1,11 @@
-import type { FieldError } from '../api/status.ts';
-import type { Ledger } from '../ledger/ledger.ts';
-import type { Cause, Source } from '../ledger/records.ts';
-import type { Plan } from '../plan/plan.ts';
 import type { RunIdentity } from '../api/object-names.ts';
+import type { FieldError } from '../api/status.ts';
+import type { Storage } from '../api/storage.ts';
+import type { Ledger } from '../ledger/ledger.ts';
+import type { AcceptedSpec, Cause } from '../ledger/records.ts';
+import type { Changes } from '../plan/changes.ts';
+import type { Plan } from '../plan/plan.ts';
 import type { RunIndex } from './run-index.ts';
-import type { Decision, Observed } from './observed.ts';
 
 /** What the user says at this moment, apart from the work itself. It holds even if the rest of the spec is invalid. */
 export interface RunRequest extends RunIdentity {
@@ -17,65 +18,51 @@ export interface RunRequest extends RunIdentity {
 
 /** A valid spec, ready to run. */
 export interface ResolvedSpec {
-  source: Source;
+  source: AcceptedSpec;
   plan: Plan;
 }
 
-/** A run that has been accepted. `decide` changes its ledger and agenda in place, and nothing else. */
+export interface CacheEntry {
+  createdAt: number;
+  result?: string;
+  output?: { key: string; digest?: string };
+}
+
+export interface StoreState {
+  of: Storage;
+  /** The claim can be mounted on only one node at a time. */
+  sharesNode: boolean;
+  /** Why nothing can start. */
+  problem?: string;
+  /** What to say if a pod turns out to wait for the claim, which had no volume yet. */
+  unbound?: string;
+}
+
+/** What events have told of the cluster. None of it is stored, since it can be asked for again. */
+export interface Observed {
+  /** Null for a miss. */
+  cache: Map<string, CacheEntry | null>;
+  /** For the storage that was last asked about. */
+  store?: StoreState;
+  /** Whether `ttl`'s deletions are under way, or done. */
+  expiry?: 'going' | 'done';
+}
+
+export interface EditChanges extends Changes {
+  /** Tasks whose result has a reader for the first time, and may not have come back whole. */
+  newlyRead: string[];
+}
+
+/** A run that has been accepted. It is the engine's: others read it, and executors keep their own records in its ledger. */
 export interface Run {
   plan: Plan;
   ledger: Ledger;
-  agenda: RunIndex;
+  index: RunIndex;
+  observed: Observed;
   /** A newer spec that has not taken effect, and what taking it would mean. */
   edit?: ResolvedSpec & { changes?: EditChanges };
   /** Why the run as a whole starts nothing just now. */
   hold?: Cause;
   /** Faults of the accepted spec that show only beside the real claim. */
   storageErrors?: FieldError[];
-}
-
-export interface EditChanges {
-  restart: boolean;
-  runIdChanged: boolean;
-  /** Tasks whose work is new, and whether any task was removed. */
-  work: Set<string>;
-  removed: boolean;
-  /** Tasks that are worth another try if they failed. */
-  means: Set<string>;
-  /** Tasks whose result has a reader for the first time, and may not have come back whole. */
-  newlyRead: string[];
-}
-
-/** One decision in the making. */
-export interface DecisionContext {
-  run: Run;
-  request: RunRequest;
-  facts: Observed;
-  agentImage: string;
-  now: number;
-  /** Milliseconds that this decision has taken so far. */
-  elapsed: () => number;
-  decision: Decision;
-}
-
-/** A long decision leaves the rest of its work to the next, so that other runs get their turn. */
-const SLICE_MS = 25;
-
-export function overtime(context: DecisionContext): boolean {
-  if (context.elapsed() < SLICE_MS) return false;
-  wakeAt(context, context.now);
-  return true;
-}
-
-export function wakeAt({ decision }: DecisionContext, at: number): void {
-  decision.wakeAt = Math.min(decision.wakeAt ?? Infinity, at);
-}
-
-export function notify(
-  { decision }: DecisionContext,
-  type: 'Normal' | 'Warning',
-  reason: string,
-  message: string,
-): void {
-  decision.notices.push({ kind: 'event', type, reason, message });
 }

@@ -3,24 +3,33 @@ import { isDeepStrictEqual } from 'node:util';
 import type { DagJobSpec, DagTemplateSpec } from '../api/spec.ts';
 import type { FieldError } from '../api/status.ts';
 import type { Storage } from '../api/storage.ts';
-import type { Source } from '../ledger/records.ts';
-import { compile } from '../plan/compile.ts';
-import type { Compiled } from '../plan/plan.ts';
+import type { Ledger } from '../ledger/ledger.ts';
+import type { AcceptedSpec } from '../ledger/records.ts';
+import { compile, type CompileOptions } from '../plan/compile.ts';
+import type { Compiled, Plan } from '../plan/plan.ts';
 import { checkStorage } from '../plan/storage.ts';
 import { resolveTemplate } from '../plan/template.ts';
 import type { ResolvedSpec } from './run.ts';
 
-export type Resolution = { draft: ResolvedSpec } | { errors: FieldError[] } | { missingTemplate: string };
+export type Resolution = { resolved: ResolvedSpec } | { errors: FieldError[] } | { missingTemplate: string };
 
-export function compileSource({ spec, template }: Pick<Source, 'spec' | 'template'>): Compiled {
+function compileSource(
+  { spec, template }: Pick<AcceptedSpec, 'spec' | 'template'>,
+  options?: CompileOptions,
+): Compiled {
   const resolved = template ? resolveTemplate(spec, template) : { spec };
-  return 'errors' in resolved && resolved.errors ? { errors: resolved.errors } : compile(resolved.spec);
+  return 'errors' in resolved && resolved.errors ? { errors: resolved.errors } : compile(resolved.spec, options);
+}
+
+/** The plan of the spec that a run was last accepted with. */
+export function planOf({ source, run }: Ledger): Plan | undefined {
+  return source && compileSource(source, { accepted: true, unfused: run.fusionRefused !== undefined }).plan;
 }
 
 /** `accepted` is what the run has so far. It keeps that template and default storage until it starts over. */
 export function resolveSpec(
   spec: DagJobSpec,
-  accepted: Source | undefined,
+  accepted: AcceptedSpec | undefined,
   templates: (name: string) => DagTemplateSpec | undefined,
   defaultStorage: Storage,
 ): Resolution {
@@ -55,5 +64,5 @@ export function resolveSpec(
   );
   return storageErrors.length > 0
     ? { errors: storageErrors }
-    : { draft: { plan, source: { spec, template, storage } } };
+    : { resolved: { plan, source: { spec, template, storage } } };
 }

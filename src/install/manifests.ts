@@ -3,7 +3,7 @@ import { crds } from '../api/crds.ts';
 import type { Storage } from '../api/storage.ts';
 import type { Instance } from './objects.ts';
 import { operatorNamespace, operatorWorkload } from './operator.ts';
-import { authorPolicy, operatorPolicy } from './policies.ts';
+import { sharedPolicies, operatorPolicy } from './policies.ts';
 import { operatorAccount, operatorRights, userRoles } from './rbac.ts';
 
 export interface Installation extends Instance {
@@ -50,7 +50,7 @@ export function keptCrds(): object[] {
 export function manifests(installation: Installation): object[] {
   const { namespace, namespaces, shared } = installation;
   return [
-    ...(shared ? [operatorNamespace(namespace), ...keptCrds(), ...authorPolicy(), ...userRoles()] : []),
+    ...(shared ? [operatorNamespace(namespace), ...keptCrds(), ...sharedPolicies(), ...userRoles()] : []),
     ...operatorPolicy(installation),
     ...operatorAccount(installation),
     ...(namespaces.length > 0

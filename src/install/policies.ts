@@ -1,8 +1,11 @@
 import { ANNOTATIONS, GROUP, LABELS } from '../api/names.ts';
+import { AGENT_CONTAINER } from '../protocol/pod.ts';
 import { APP_LABEL, type Instance, instanceLabels, type Manifest } from './objects.ts';
-import { PLURALS } from './rbac.ts';
+import { ATTACH_VERB, PLURALS } from './rbac.ts';
 
 const apiVersion = 'admissionregistration.k8s.io/v1';
+
+const IS_AGENT = `object.?container.orValue("") == "${AGENT_CONTAINER}"`;
 
 function policy(metadata: Manifest['metadata'], spec: object): Manifest[] {
   return [
@@ -16,17 +19,22 @@ function policy(metadata: Manifest['metadata'], spec: object): Manifest[] {
   ];
 }
 
-/** The defaults are spelled out: server-side apply compares this field whole, and would see them as a conflict. */
-function matching(operations: string[], resourcesByGroup: Record<string, string[]>): object {
-  const resourceRules = Object.entries(resourcesByGroup).map(([group, resources]) => ({
+function rules(operations: string[], resourcesByGroup: Record<string, string[]>): object[] {
+  return Object.entries(resourcesByGroup).map(([group, resources]) => ({
     apiGroups: [group],
     apiVersions: ['*'],
     resources,
     operations,
     scope: '*',
   }));
-  return { matchPolicy: 'Equivalent', namespaceSelector: {}, objectSelector: {}, resourceRules };
 }
+
+/** The defaults are spelled out: server-side apply compares this field whole, and would see them as a conflict. */
+function matching(...resourceRules: object[][]): object {
+  return { matchPolicy: 'Equivalent', namespaceSelector: {}, objectSelector: {}, resourceRules: resourceRules.flat() };
+}
+
+const ATTACHING = rules(['CONNECT'], { '': ['pods/attach'] });
 
 /** CEL: whether an update adds, changes or removes a label or annotation whose `key` passes the test. */
 function changes(field: 'labels' | 'annotations', test: string): string {
@@ -39,7 +47,7 @@ function changes(field: 'labels' | 'annotations', test: string): string {
  * The operator creates Jobs with its own rights, so whoever decides what they run must be able to create Jobs too.
  * Other writes stay open: approvals, cancels, and the garbage collector's finalizers and owners.
  */
-export function authorPolicy(): Manifest[] {
+function authorPolicy(): Manifest[] {
   const ours = `key.startsWith("${GROUP}/")`;
   const decidesWork = [
     'request.operation == "CREATE"',
@@ -56,7 +64,7 @@ export function authorPolicy(): Manifest[] {
   return policy(
     { name: 'dagjob-authors', labels: APP_LABEL },
     {
-      matchConstraints: matching(['CREATE', 'UPDATE'], { [GROUP]: [...PLURALS, 'dagjobs/status'] }),
+      matchConstraints: matching(rules(['CREATE', 'UPDATE'], { [GROUP]: [...PLURALS, 'dagjobs/status'] })),
       matchConditions: [{ name: 'decides-work', expression: decidesWork.join(' ||\n') }],
       validations: [
         {
@@ -75,17 +83,45 @@ export function authorPolicy(): Manifest[] {
   );
 }
 
-/** RBAC cannot select by label, so this is what keeps the operator's writes to its own objects. */
+/** What an agent is sent is run, and what it says is believed, so its link is the operator's alone. */
+function agentPolicy(): Manifest[] {
+  const mayAttach = `authorizer.group("${GROUP}").resource("agents").namespace(request.namespace).check("${ATTACH_VERB}")`;
+  return policy(
+    { name: 'dagjob-agents', labels: APP_LABEL },
+    {
+      matchConstraints: matching(ATTACHING),
+      matchConditions: [{ name: 'is-an-agent', expression: IS_AGENT }],
+      validations: [
+        {
+          // An administrator has every verb, and is no ServiceAccount.
+          expression: `request.userInfo.username.startsWith("system:serviceaccount:") &&\n${mayAttach}.allowed()`,
+          message: `only the DagJob operator may attach to the container ${AGENT_CONTAINER}`,
+          reason: 'Forbidden',
+        },
+      ],
+    },
+  );
+}
+
+/** The policies that all installations in a cluster have in common. */
+export function sharedPolicies(): Manifest[] {
+  return [...authorPolicy(), ...agentPolicy()];
+}
+
+/** RBAC cannot select by label or container, so this is what keeps the operator to its own objects and agents. */
 export function operatorPolicy(instance: Instance): Manifest[] {
   const labelled = (side: string): string =>
     `(${side} == null || ${side}.metadata.?labels.orValue({}).exists(key, key.startsWith("${GROUP}/")))`;
   return policy(
     { name: `${instance.name}-operator`, labels: instanceLabels(instance) },
     {
-      matchConstraints: matching(['CREATE', 'UPDATE', 'DELETE'], {
-        '': ['pods', 'configmaps', 'persistentvolumeclaims'],
-        batch: ['jobs'],
-      }),
+      matchConstraints: matching(
+        ATTACHING,
+        rules(['CREATE', 'UPDATE', 'DELETE'], {
+          '': ['pods', 'configmaps', 'persistentvolumeclaims'],
+          batch: ['jobs'],
+        }),
+      ),
       matchConditions: [
         {
           name: 'is-the-operator',
@@ -94,7 +130,12 @@ export function operatorPolicy(instance: Instance): Manifest[] {
       ],
       validations: [
         {
-          expression: `${labelled('object')} &&\n${labelled('oldObject')}`,
+          expression: `request.operation != "CONNECT" || ${IS_AGENT}`,
+          message: `the DagJob operator attaches only to the container ${AGENT_CONTAINER}`,
+          reason: 'Forbidden',
+        },
+        {
+          expression: `request.operation == "CONNECT" ||\n${labelled('object')} &&\n${labelled('oldObject')}`,
           message: `the DagJob operator writes only objects that have a ${GROUP}/ label`,
           reason: 'Forbidden',
         },

@@ -5,6 +5,7 @@ const RBAC_GROUP = 'rbac.authorization.k8s.io';
 const apiVersion = `${RBAC_GROUP}/v1`;
 
 export const PLURALS = ['dagjobs', 'crondagjobs', 'dagtemplates'];
+export const ATTACH_VERB = 'attach';
 
 interface Rule {
   apiGroups: string[];
@@ -24,8 +25,12 @@ const OPERATOR_RULES = [
   rule(GROUP, ['crondagjobs', 'dagtemplates'], READ),
   rule(GROUP, ['dagjobs/status', 'crondagjobs/status'], ['patch']),
   rule('batch', ['jobs'], [...READ, 'create', 'delete', 'deletecollection']),
-  // One patch lifts our scheduling gate; another sets a deadline, which stops a pod and keeps its log.
-  rule('', ['pods'], ['list', 'watch', 'patch', 'delete']),
+  // Patches lift our scheduling gate, stop a pod by a deadline, tell an agent of an exit, and take a pod over from its Job.
+  rule('', ['pods'], ['list', 'watch', 'patch', 'delete', 'deletecollection']),
+  // A WebSocket needs `get`, and from Kubernetes 1.35 `create` too. A policy holds this to our agent's container.
+  rule('', ['pods/attach'], ['get', 'create']),
+  // No request has this verb. It is how that policy knows an operator, whatever its account is called.
+  rule(GROUP, ['agents'], [ATTACH_VERB]),
   rule('', ['pods/log'], ['get']),
   rule('', ['configmaps'], ['get', 'create', 'patch', 'delete', 'deletecollection']),
   rule('', ['persistentvolumeclaims'], ['get', 'create', 'delete']),

@@ -1,11 +1,15 @@
 import type { Readable } from 'node:stream';
+import { attach, type Attachment, type AttachOptions } from './attach.ts';
 import { type ConfigSource, Credentials } from './credentials.ts';
-import { ApiError, isNotFound } from './errors.ts';
+import { ApiError, ignoreNotFound } from './errors.ts';
 import { lines } from './lines.ts';
 import { PODS, type Resource, pathOf } from './resources.ts';
 import { type Call, Transport, type TransportOptions } from './transport.ts';
 
 export { ApiError };
+
+/** The requests that a run's controller makes. The simulator answers them too. */
+export type Api = Pick<Kube, 'get' | 'list' | 'create' | 'patch' | 'delete' | 'deleteAll' | 'logs' | 'attach'>;
 
 export type ConnectOptions = ConfigSource & TransportOptions;
 export type Selectors = { labelSelector?: string | undefined; fieldSelector?: string | undefined };
@@ -42,6 +46,7 @@ export class Kube {
   /** The context's namespace, or the pod's own inside a cluster. */
   readonly namespace: string;
   readonly #transport: Transport;
+  readonly #credentials: Credentials;
 
   static connect(options: ConnectOptions = {}): Kube {
     return new Kube(new Credentials({ kubeconfig: options.kubeconfig, context: options.context }), options);
@@ -50,6 +55,7 @@ export class Kube {
   private constructor(credentials: Credentials, options: TransportOptions) {
     this.server = credentials.server;
     this.namespace = credentials.namespace;
+    this.#credentials = credentials;
     this.#transport = new Transport(credentials, options);
   }
 
@@ -59,7 +65,7 @@ export class Kube {
 
   async get<T>(resource: Resource, namespace: string, name: string, options: ReadOptions = {}): Promise<T | undefined> {
     const path = pathOf(resource, namespace, name);
-    return this.#json<T>({ method: 'GET', resource, path }, options).catch(unlessNotFound);
+    return this.#json<T>({ method: 'GET', resource, path }, options).catch(ignoreNotFound);
   }
 
   async list<T>(
@@ -154,7 +160,7 @@ export class Kube {
     const path = pathOf(resource, namespace, name);
     await this.#transport.text({ method: 'DELETE', resource, path, body }).catch((error: unknown) => {
       const replaced = uid !== undefined && error instanceof ApiError && error.status === 409;
-      if (!replaced) unlessNotFound(error);
+      if (!replaced) ignoreNotFound(error);
     });
   }
 
@@ -171,6 +177,11 @@ export class Kube {
     const stream = await this.#transport.stream({ method: 'GET', resource: PODS, path, query, accept: '*/*', signal });
     if (!query.follow) stream.setTimeout(30_000, () => stream.destroy(new ApiError(0, 'Timeout', 'the log stalled')));
     return stream;
+  }
+
+  /** Resolves once the socket is open, which does not show that the container runs. Aborting the signal closes it. */
+  attach(namespace: string, pod: string, options: AttachOptions): Promise<Attachment> {
+    return attach(this.#credentials, pathOf(PODS, namespace, pod, 'attach'), options, () => this.#transport.mayWrite());
   }
 
   /** From now on a write, other than to a Lease, is sent only if `mayWrite` holds at that very moment. */
@@ -197,9 +208,4 @@ function objectPath(resource: Resource, namespace: string, name: string, { subre
 
 function typed({ apiVersion, kind }: Resource, body: object): object {
   return { apiVersion, kind, ...body };
-}
-
-function unlessNotFound(error: unknown): undefined {
-  if (isNotFound(error)) return undefined;
-  throw error;
 }

@@ -26,3 +26,13 @@ export function refusal(status: number, body: string): ApiError {
 export function isNotFound(error: unknown): boolean {
   return error instanceof ApiError && error.status === 404;
 }
+
+/** Not every 409: a busy ResourceQuota answers a create with `Conflict`. */
+export function ignoreExisting(error: unknown): void {
+  if (!(error instanceof ApiError && error.reason === 'AlreadyExists')) throw error;
+}
+
+export function ignoreNotFound(error: unknown): undefined {
+  if (isNotFound(error)) return undefined;
+  throw error;
+}

@@ -1,5 +1,6 @@
+import { backoff } from '../api/backoff.ts';
 import { ApiError, type Kube, type Selectors } from './client.ts';
-import { backoff, pause } from './pause.ts';
+import { jittered, pause } from './pause.ts';
 import type { Resource } from './resources.ts';
 
 export type InformerOptions<Raw, Kept> = Selectors & {
@@ -76,7 +77,7 @@ export class Informer<Raw, Kept> {
       }
       // A watch that ends at once, even cleanly, must not become a busy loop.
       setbacks = performance.now() - watchedFrom > 1000 ? 0 : setbacks + 1;
-      if (setbacks > 0) await pause(backoff(setbacks, 50, 3000), this.#stopping.signal);
+      if (setbacks > 0) await pause(jittered(backoff(setbacks, { initialMs: 50, maxMs: 3000 })), this.#stopping.signal);
     }
   }
 

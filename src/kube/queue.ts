@@ -1,16 +1,18 @@
-import { backoff } from './pause.ts';
+import { backoff } from '../api/backoff.ts';
+import { type Clock, systemClock } from './clock.ts';
 
 /**
  * A reconciler's answer. Nothing means done; `wakeAt` (epoch milliseconds) asks to be called again then; `retry`
  * asks for a call after this key's back-off, as throwing does, but with no error to report.
  */
-export type Outcome = { wakeAt?: number | undefined; retry?: boolean } | undefined | void;
+export type ReconcileResult = { wakeAt?: number | undefined; retry?: boolean } | undefined | void;
 
 export type QueueOptions = {
   /** Most keys worked on at once. */
   concurrency: number;
-  work: (key: string) => Promise<Outcome>;
+  work: (key: string) => ReconcileResult | Promise<ReconcileResult>;
   onError: (error: unknown, key: string) => void;
+  clock?: Clock;
 };
 
 // Timers run on the monotonic clock and overflow after 24 days, while wake times are on the wall clock.
@@ -19,15 +21,17 @@ const LONGEST_TIMER_MS = 60_000;
 /** Keys to reconcile, first come first served. No key is worked on twice at once, and none waits in line twice. */
 export class WorkQueue {
   readonly #options: QueueOptions;
+  readonly #clock: Clock;
   readonly #waiting = new Set<string>();
   readonly #active = new Map<string, { again: boolean; done: Promise<void> }>();
-  readonly #alarms = new Map<string, { at: number; timer: NodeJS.Timeout }>();
+  readonly #alarms = new Map<string, { at: number; cancel: () => void }>();
   readonly #failures = new Map<string, number>();
   #state: 'new' | 'started' | 'stopped' = 'new';
   #dispatching = false;
 
   constructor(options: QueueOptions) {
     this.#options = options;
+    this.#clock = options.clock ?? systemClock;
   }
 
   /** Keys that are due and wait for a worker. */
@@ -53,13 +57,13 @@ export class WorkQueue {
   addAt(key: string, at: number): void {
     if (this.#state === 'stopped' || at >= (this.#alarms.get(key)?.at ?? Infinity)) return;
     this.#cancelAlarm(key);
-    const wait = at - Date.now();
+    const wait = at - this.#clock.now();
     if (!(wait > 0)) return this.add(key);
     const ring = (): void => {
       this.#alarms.delete(key);
       this.addAt(key, at);
     };
-    this.#alarms.set(key, { at, timer: setTimeout(ring, Math.min(wait, LONGEST_TIMER_MS)) });
+    this.#alarms.set(key, { at, cancel: this.#clock.after(Math.min(wait, LONGEST_TIMER_MS), ring) });
   }
 
   /** Starts nothing more, and resolves when the work in hand has ended. */
@@ -74,7 +78,7 @@ export class WorkQueue {
   #dispatchSoon(): void {
     if (this.#dispatching || this.#state !== 'started' || this.#waiting.size === 0) return;
     this.#dispatching = true;
-    setImmediate(() => {
+    this.#clock.after(0, () => {
       this.#dispatching = false;
       for (const key of this.#waiting) {
         if (this.#active.size >= this.#options.concurrency) break;
@@ -86,7 +90,7 @@ export class WorkQueue {
   }
 
   async #work(key: string): Promise<void> {
-    let outcome: Outcome;
+    let outcome: ReconcileResult;
     try {
       outcome = await this.#options.work(key);
     } catch (error) {
@@ -98,14 +102,14 @@ export class WorkQueue {
     if (outcome?.retry) {
       const failures = (this.#failures.get(key) ?? 0) + 1;
       this.#failures.set(key, failures);
-      this.addAt(key, Date.now() + backoff(failures, 20, 30_000));
+      this.addAt(key, this.#clock.now() + backoff(failures, { initialMs: 20, maxMs: 30_000 }));
     } else this.#failures.delete(key);
     if (outcome?.wakeAt !== undefined) this.addAt(key, outcome.wakeAt);
     this.#dispatchSoon();
   }
 
   #cancelAlarm(key: string): void {
-    clearTimeout(this.#alarms.get(key)?.timer);
+    this.#alarms.get(key)?.cancel();
     this.#alarms.delete(key);
   }
 }

@@ -1,15 +1,19 @@
-import type { Dependencies } from '../operator/dependencies.ts';
+import type { Logger } from 'pino';
+import { backoff } from '../api/backoff.ts';
+import type { Clock } from './clock.ts';
+
+export type Log = Pick<Logger, 'debug' | 'info' | 'warn' | 'error'>;
 
 /** The requests and waits that one run has under way, so that each is made once and all can be ended together. */
 export class TaskGroup {
-  readonly #deps: Dependencies;
+  readonly #deps: { clock: Clock; log: Log };
   readonly #context: object;
   readonly #going = new Map<string, Promise<void>>();
   readonly #onEnd = new Set<() => void>();
   readonly #onIdle: () => void;
   ended = false;
 
-  constructor(deps: Dependencies, context: object, onIdle: () => void) {
+  constructor(deps: { clock: Clock; log: Log }, context: object, onIdle: () => void) {
     this.#deps = deps;
     this.#context = context;
     this.#onIdle = onIdle;
@@ -19,7 +23,7 @@ export class TaskGroup {
     return this.#going.size === 0;
   }
 
-  /** Does nothing if an errand with this key is under way. */
+  /** Does nothing if work with this key is under way. */
   start(key: string, work: () => Promise<unknown>): void {
     if (this.ended || this.#going.has(key)) return;
     const done = work()
@@ -39,6 +43,19 @@ export class TaskGroup {
   onEnd(callback: () => void): () => void {
     this.#onEnd.add(callback);
     return () => this.#onEnd.delete(callback);
+  }
+
+  /** Gives `work` a signal that aborts when all is ended, or after a time. */
+  async within<T>(ms: number, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const controller = new AbortController();
+    const cancel = this.#deps.clock.after(ms, () => controller.abort());
+    const forget = this.onEnd(() => controller.abort());
+    try {
+      return await work(controller.signal);
+    } finally {
+      cancel();
+      forget();
+    }
   }
 
   sleep(ms: number, wakeEarly?: (wake: () => void) => void): Promise<void> {
@@ -77,5 +94,5 @@ export class TaskGroup {
 }
 
 export function retryDelay(failures: number): number {
-  return Math.min(10_000, 100 * 2 ** failures);
+  return backoff(failures + 1, { initialMs: 100, maxMs: 10_000 });
 }

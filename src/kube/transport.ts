@@ -1,12 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { backoff } from '../api/backoff.ts';
 import { Connections } from './connection.ts';
 import type { Credentials } from './credentials.ts';
 import { ApiError, refusal } from './errors.ts';
-import { backoff, pause } from './pause.ts';
+import { jittered, pause } from './pause.ts';
 import { LEASES, type Resource } from './resources.ts';
-import { Slots } from './slots.ts';
 
 export type Call = {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -40,14 +41,14 @@ export class Transport {
   readonly connections: Connections;
   readonly #credentials: Credentials;
   readonly #options: TransportOptions;
-  readonly #slots: Slots;
+  readonly #slots: LimitFunction;
   readonly #closing = new AbortController();
 
   constructor(credentials: Credentials, options: TransportOptions) {
     this.#credentials = credentials;
     this.#options = options;
     this.connections = new Connections(credentials);
-    this.#slots = new Slots(options.connections ?? 16);
+    this.#slots = pLimit(options.connections ?? 16);
     setMaxListeners(0, this.#closing.signal);
   }
 
@@ -59,7 +60,7 @@ export class Transport {
   text(call: Call): Promise<string> {
     const once = (): Promise<Try<string>> => this.#try(call, false, text);
     // A backlog of ordinary requests must not cost the leader its Lease.
-    return this.#retrying(call, call.resource === LEASES ? once : () => this.#slots.run(once));
+    return this.#retrying(call, call.resource === LEASES ? once : () => this.#slots(once));
   }
 
   /** An answer that may last for hours, and so takes no slot. */
@@ -79,7 +80,10 @@ export class Transport {
       if (result.error.status === 401) this.#credentials.forget();
       if (call.signal?.aborted || tries >= mostTries(call, result.error)) throw result.error;
       const signal = call.signal ? AbortSignal.any([call.signal, this.#closing.signal]) : this.#closing.signal;
-      await pause(Math.min(result.retryAfterMs ?? backoff(tries, 100, 5000), MOST_WAIT_MS), signal);
+      await pause(
+        Math.min(result.retryAfterMs ?? jittered(backoff(tries, { initialMs: 100, maxMs: 5000 })), MOST_WAIT_MS),
+        signal,
+      );
     }
   }
 

@@ -1,4 +1,4 @@
-import type { RunRecord, Source, Submission, TaskRecord, UnitRecord } from './records.ts';
+import type { AcceptedSpec, JobRecord, RunNotes, RunRecord, RunState, TaskRecord, UnitRecord } from './records.ts';
 
 /** A record and its key. Null deletes it. */
 export type Entry = [key: string, value: unknown];
@@ -15,9 +15,10 @@ export class Ledger {
    * differ from those of any Job whose record was lost in a crash.
    */
   epoch = 0;
-  source: Source | undefined;
-  run: RunRecord = { submitted: 0, queuedAt: 0, clockUsed: 0 };
-  readonly submissions = new Map<number, Submission>();
+  source: AcceptedSpec | undefined;
+  run: RunRecord = { state: 'Queued', queuedAt: 0 };
+  /** The Job executor's own records, by the Job's name. */
+  readonly jobs = new Map<string, JobRecord>();
   /** The keys changed since whoever saves the ledger last emptied this. */
   changed = new Set<string>();
   readonly #tasks = new Map<string, TaskRecord>();
@@ -48,12 +49,18 @@ export class Ledger {
     return count;
   }
 
-  setSource(source: Source): void {
+  setSource(source: AcceptedSpec): void {
     this.set('source', source);
   }
 
-  updateRun(change: Partial<RunRecord>): void {
-    this.set('run', { ...this.run, ...change });
+  noteRun(notes: Partial<RunNotes>): void {
+    this.set('run', { ...this.run, ...notes });
+  }
+
+  /** Puts the run in a new state. Nothing of the old one stays. */
+  moveRun(state: RunState): void {
+    const { queuedAt, seenRetry, seenCancel, cancelledEdit, stores, fusionRefused } = this.run;
+    this.set('run', { ...state, queuedAt, seenRetry, seenCancel, cancelledEdit, stores, fusionRefused });
   }
 
   setTask(name: string, record: TaskRecord): void {
@@ -72,13 +79,13 @@ export class Ledger {
     this.set(`unit/${task}/${partition}`, record);
   }
 
-  setSubmission(id: number, submission: Submission | null): void {
-    this.set(`submission/${id}`, submission);
+  setJob(name: string, record: JobRecord | null): void {
+    this.set(`job/${name}`, record);
   }
 
   set(key: string, value: unknown): void {
     this.changed.add(key);
-    if (key === 'source') this.source = value as Source;
+    if (key === 'source') this.source = value as AcceptedSpec;
     else if (key === 'run') this.run = value as RunRecord;
     else {
       const [records, id] = this.#place(key);
@@ -99,14 +106,14 @@ export class Ledger {
     for (const name of this.#tasks.keys()) yield `task/${name}`;
     for (const name of this.#items.keys()) yield `items/${name}`;
     for (const [name, units] of this.#units) for (const partition of units.keys()) yield `unit/${name}/${partition}`;
-    for (const id of this.submissions.keys()) yield `submission/${id}`;
+    for (const name of this.jobs.keys()) yield `job/${name}`;
   }
 
   #place(key: string): [Map<string | number, unknown>, string | number] {
     const [kind, name = '', partition] = key.split('/');
     if (kind === 'task') return [this.#tasks, name];
     if (kind === 'items') return [this.#items, name];
-    if (kind === 'submission') return [this.submissions, Number(name)];
+    if (kind === 'job') return [this.jobs, name];
     if (kind !== 'unit') throw new Error(`unknown ledger record ${key}`);
     if (!this.#units.has(name)) this.#units.set(name, new Map());
     return [this.#units.get(name)!, Number(partition)];

@@ -72,7 +72,7 @@ export interface TaskRecord {
   /** Set when its partitions are known. */
   count?: number;
   /** Set when it has ended. */
-  end?: Partial<Cause> & { phase: TaskPhase; at: number };
+  end?: Partial<Cause> & { phase: Exclude<TaskPhase, 'Pending' | 'Running'>; at: number };
   /** When its parents had ended: its place in the queue for its key. */
   readyAt?: number;
   /** When its first unit started. */
@@ -117,10 +117,8 @@ export interface Launch {
   commitKey?: string;
   /** The cache entry that it fills. */
   cacheKey?: string;
-  /** Why it is being stopped. */
-  stop?: Cause;
-  /** A parent has run again and given other output, so what this attempt makes does not count. */
-  stale?: boolean;
+  /** This parent has run again and given other output, so what the attempt makes does not count. */
+  staleFrom?: string;
 }
 
 /** A partition's files. */
@@ -193,8 +191,11 @@ export type JobRecord = {
 } & OneOf<
   /** A pod for each attempt. In an Indexed Job, a pod's index is its partition. */
   | { kind: 'task'; indexed?: boolean; agent?: 'launcher' | 'entrypoint' }
-  /** One pod that takes attempts of this `group` over its link. `lane` is the one partition of a stage that it is for. */
-  | { kind: 'shared'; group: string; slots: number; task: string; lane?: number }
+  /**
+   * One pod that takes the attempts of this `group` over its link, and was placed near these `nodes`.
+   * It is for one partition of a stage, its `lane`, or else for the whole run.
+   */
+  | { kind: 'shared'; group: string; nodes?: string; lane?: { stage: string; partition: number } }
   /** Only learns the digest of a cached task's image. `settings` is a digest of its pod. */
   | { kind: 'probe'; task: string; settings: string }
   /** Made by a release with format 1, of containers that this one cannot read. */

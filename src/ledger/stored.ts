@@ -1,13 +1,14 @@
 /**
- * The ledger's stored form, format 1: JSON lines of `[key, record]`, gzipped, a later line replacing an earlier one.
+ * The ledger's stored form: JSON lines of `[key, record]`, gzipped, a later line replacing an earlier one.
  * The newest lines are in status. Older ones are in immutable ConfigMaps, the pages, which are written before the
  * status that names them, so that one status write commits everything.
  */
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { StoredLedger } from '../api/status.ts';
+import { migrateFormat1 } from './format-1.ts';
 import { type Entry, Ledger } from './ledger.ts';
 
-export const LEDGER_FORMAT = 1;
+export const LEDGER_FORMAT = 2;
 /** The key in a page's `binaryData`. */
 export const PAGE_KEY = 'records';
 
@@ -20,21 +21,40 @@ function lines(entries: Entry[]): string {
   return entries.map((entry) => `${JSON.stringify(entry)}\n`).join('');
 }
 
-function applyLines(ledger: Ledger, text: string): void {
-  for (const line of text.split('\n')) if (line) ledger.set(...(JSON.parse(line) as Entry));
+function parse(text: string): Entry[] {
+  return text.split('\n').flatMap((line) => (line ? [JSON.parse(line) as Entry] : []));
 }
 
-/** `pages` are the base64 contents of `stored.pages`. The keys held in status come back in `ledger.changed`. */
-export function decodeLedger(stored: StoredLedger, pages: string[]): Ledger {
-  if (stored.format !== LEDGER_FORMAT) throw new NewerFormatError(stored.format);
+function unpack(parts: string[]): Entry[] {
+  if (parts.length === 0) return [];
+  const bytes = Buffer.concat(parts.map((part) => Buffer.from(part, 'base64')));
+  return parse(gunzipSync(bytes, { maxOutputLength: MOST_DECODED_BYTES }).toString());
+}
+
+export interface DecodedLedger {
+  /** What status lacks is in its `changed`. */
+  ledger: Ledger;
+  /** The keys that status holds and no page does. Undefined after a migration, when the pages are of no more use. */
+  unpaged?: Set<string>;
+}
+
+/** `pages` are the base64 contents of `stored.pages`, and `journal` the text of the newest that is ahead of status. */
+export function decodeLedger(stored: StoredLedger, pages: string[], journal = ''): DecodedLedger {
+  if (stored.format > LEDGER_FORMAT) throw new NewerFormatError(stored.format);
   const ledger = new Ledger();
-  for (const parts of [pages, [stored.records]]) {
-    if (parts.length === 0) continue;
-    ledger.changed.clear();
-    const bytes = Buffer.concat(parts.map((part) => Buffer.from(part, 'base64')));
-    applyLines(ledger, gunzipSync(bytes, { maxOutputLength: MOST_DECODED_BYTES }).toString());
+  const apply = (entries: Entry[]): void => {
+    ledger.changed = new Set();
+    for (const entry of entries) ledger.set(...entry);
+  };
+  if (stored.format === 1) {
+    apply(migrateFormat1(new Map([...unpack(pages), ...unpack([stored.records]), ...parse(journal)])));
+    return { ledger };
   }
-  return ledger;
+  apply(unpack(pages));
+  apply(unpack([stored.records]));
+  const unpaged = ledger.changed;
+  apply(parse(journal));
+  return { ledger, unpaged };
 }
 
 export class NewerFormatError extends Error {
@@ -66,9 +86,12 @@ export function encodeLedger(ledger: Ledger, unpaged: Iterable<string>, pageCoun
   return { records: pack('').toString('base64'), newPages, compacted };
 }
 
-/** Records that ride on a Job, so that creating it need not wait for a status write. */
+/** The records that status lacks. Left on a Job or in a ConfigMap, they let work start without waiting for a status write. */
+export interface Journal {
+  revision: number;
+  text: string;
+}
+
 export function encodeJournal(ledger: Ledger, keys: Iterable<string>): string {
   return lines(Array.from(keys, (key) => ledger.entry(key)));
 }
-
-export const applyJournal = applyLines;

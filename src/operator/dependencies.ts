@@ -1,43 +1,15 @@
-/** Everything that a run's controller touches outside itself. The simulator gives it another API server and clock. */
-import type { Logger } from 'pino';
 import type { Storage } from '../api/storage.ts';
-import type { Kube } from '../kube/client.ts';
+import type { Api } from '../kube/client.ts';
+import type { Clock } from '../kube/clock.ts';
+import type { Log } from '../kube/task-group.ts';
 import type { Metrics } from './metrics.ts';
 
-export type Api = Pick<Kube, 'get' | 'list' | 'create' | 'patch' | 'delete' | 'deleteAll' | 'logs'>;
-
-export interface Clock {
-  now: () => number;
-  /** Starts a stopwatch, in milliseconds. */
-  stopwatch: () => () => number;
-  /** Calls back after a time; with 0, once the events at hand are handled. The answer cancels it. */
-  after: (ms: number, callback: () => void) => () => void;
-}
-
+/** Everything that the controller of runs touches outside itself. The simulator gives it another API server and clock. */
 export interface Dependencies {
   api: Api;
   clock: Clock;
-  log: Pick<Logger, 'debug' | 'info' | 'warn' | 'error'>;
+  log: Log;
   metrics: Pick<Metrics, 'runFinished' | 'taskFinished' | 'schedulingDelay'>;
   agentImage: string;
   defaultStorage: Storage;
 }
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
-export const systemClock: Clock = {
-  now: Date.now,
-  stopwatch() {
-    const start = performance.now();
-    return () => performance.now() - start;
-  },
-  after(ms, callback) {
-    if (ms <= 0) {
-      const immediate = setImmediate(callback);
-      return () => clearImmediate(immediate);
-    }
-    // Whoever is woken early finds nothing due, and asks again.
-    const timer = setTimeout(callback, Math.min(ms, LONGEST_TIMER_MS));
-    return () => clearTimeout(timer);
-  },
-};

@@ -6,14 +6,14 @@ import { type Logger, pino } from 'pino';
 import { digest } from '../api/digest.ts';
 import { LABELS } from '../api/names.ts';
 import { Kube } from '../kube/client.ts';
+import { systemClock } from '../kube/clock.ts';
 import { Leadership } from '../kube/leader.ts';
 import { startCronController } from './schedules/controller.ts';
 import { Metrics } from './metrics.ts';
 import type { OperatorOptions } from './options.ts';
 import { serveProbes } from './probes.ts';
-import { Runs } from './runs/controller.ts';
+import { RunController } from './runs/controller.ts';
 import { ScheduledRuns, startWatches } from './watches.ts';
-import { systemClock } from './dependencies.ts';
 
 /** How long requests in flight are given when the operator is told to stop. */
 const STOP_PATIENCE_MS = 5000;
@@ -28,7 +28,7 @@ function leaseName({ shard, namespaces }: OperatorOptions): string {
 async function lead(kube: Kube, options: OperatorOptions, log: Logger, metrics: Metrics): Promise<() => Promise<void>> {
   const { namespaces, shard, agentImage, storage } = options;
   const reach = { namespaces, labelSelector: shard === undefined ? `!${LABELS.shard}` : `${LABELS.shard}=${shard}` };
-  const runs = new Runs({ api: kube, clock: systemClock, log, metrics, agentImage, defaultStorage: storage });
+  const runs = new RunController({ api: kube, clock: systemClock, log, metrics, agentImage, defaultStorage: storage });
   const scheduled = new ScheduledRuns();
   const stopWatches = await startWatches(kube, reach, runs, scheduled, log);
   runs.start();

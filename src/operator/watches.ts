@@ -15,7 +15,7 @@ import {
   seePod,
 } from '../executors/job/status/observed.ts';
 import { type RunSnapshot, snapshotOf } from './runs/snapshot.ts';
-import type { Runs } from './runs/controller.ts';
+import type { RunController } from './runs/controller.ts';
 import { type Warning, WARNING_SELECTORS } from '../executors/job/warnings.ts';
 
 export interface Reach {
@@ -66,7 +66,7 @@ export class ScheduledRuns {
 export async function startWatches(
   kube: Kube,
   { namespaces, labelSelector }: Reach,
-  runs: Runs,
+  runs: RunController,
   scheduled: ScheduledRuns,
   log: Logger,
 ): Promise<() => void> {

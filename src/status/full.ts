@@ -3,8 +3,8 @@ import type { DagJobStatus } from '../api/status.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { decodeLedger } from '../ledger/stored.ts';
 import type { Plan } from '../plan/plan.ts';
-import { resumeRun } from '../engine/policies/edits.ts';
-import { compileSource } from '../engine/source.ts';
+import { resumeRun } from '../engine/resume.ts';
+import { planOf } from '../engine/source.ts';
 import { view } from './view.ts';
 
 export interface OpenedRun {
@@ -18,8 +18,8 @@ export interface OpenedRun {
 /** `pages` are the base64 contents (`binaryData[PAGE_KEY]`) of the ConfigMaps in `status.ledger.pages`, in order. */
 export function openRun({ status = {} }: DagJob, pages: string[]): OpenedRun {
   if (!status.ledger) return { status };
-  const ledger = decodeLedger(status.ledger, pages);
-  const plan = ledger.source && compileSource(ledger.source).plan;
+  const { ledger } = decodeLedger(status.ledger, pages);
+  const plan = planOf(ledger);
   if (!plan || !status.truncated) return { status, plan, ledger };
 
   const whole = view(resumeRun(plan, ledger), new Map(), Infinity);

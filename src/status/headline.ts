@@ -31,20 +31,12 @@ export function awaitingTemplate(name: string, cancelled: boolean): Headline {
   return { phase: 'Pending', reason: 'WaitingForTemplate', message: `waiting for DagTemplate ${name}` };
 }
 
-function activity({ plan, ledger, agenda }: Run, waits: Map<string, Cause>): Cause {
+function activity({ index }: Run, waits: Map<string, Cause>): Cause {
   const [task, wait] = waits.entries().next().value ?? [];
   if (wait && wait.reason !== 'Starting') return { reason: wait.reason, message: `${task}: ${wait.message}` };
-  const running = plan.tasks.filter(({ index }) => agenda.tasks[index]!.tally.Running > 0).map(({ name }) => name);
-  const names =
-    running.length > 0
-      ? running
-      : [
-          ...new Set(
-            [...ledger.submissions.values()].map(
-              ({ tasks }) => tasks.find((task) => !ledger.task(task).end) ?? tasks.at(-1)!,
-            ),
-          ),
-        ];
+  const inFlight = [...index.inFlight.byTask.keys()].sort((a, b) => a.index - b.index);
+  const running = inFlight.filter((one) => index.tasks[one.index]!.tally.Running > 0);
+  const names = (running.length > 0 ? running : inFlight).map(({ name }) => name);
   const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
   return {
     reason: 'Running',

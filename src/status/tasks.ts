@@ -3,7 +3,7 @@ import { formatRanges } from '../api/ranges.ts';
 import type { StageStatus, TaskPhase, TaskStatus } from '../api/status.ts';
 import type { Cause, UnitRecord } from '../ledger/records.ts';
 import type { PlanTask, Stage } from '../plan/plan.ts';
-import { stageWait } from '../engine/policies/launch.ts';
+import { queueWait } from '../engine/policies/launch.ts';
 import { endedUnits } from '../engine/record.ts';
 import type { Run } from '../engine/run.ts';
 
@@ -12,37 +12,38 @@ export function isoTime(time: number | undefined): string | undefined {
 }
 
 /** What holds up each task that could otherwise be running. The most telling cause comes first. */
-export function taskWaits(run: Run): Map<string, Cause> {
-  const { agenda, ledger } = run;
+export function taskWaits(run: Run, ofExecutors: Iterable<[task: string, cause: Cause]>): Map<string, Cause> {
+  const { index, ledger } = run;
+  const { starting = [], held = [] } = Object.groupBy(ofExecutors, ([, { reason }]) =>
+    reason === 'Starting' ? 'starting' : 'held',
+  );
   const waits = new Map<string, Cause>();
   const add = (task: string, { reason, message }: Cause): void => {
     if (!waits.has(task)) waits.set(task, { reason, message });
   };
-  for (const wait of agenda.jobWaits.values()) if (wait.reason !== 'Starting') add(wait.task, wait);
-  for (const { name, approval } of agenda.approvals) {
+  for (const [task, wait] of held) add(task, wait);
+  for (const { name, approval } of index.approvals) {
     add(name, {
       reason: 'WaitingForApproval',
       message: `waiting for approval${approval?.message ? `: ${approval.message}` : ''}`,
     });
   }
-  for (const [stage, wait] of agenda.stageWaits) add(stage.tasks[0]!.name, wait);
-  for (const alarm of agenda.alarms.values()) {
-    if (!('task' in alarm) || alarm.partition === undefined || waits.has(alarm.task.name)) continue;
+  for (const [task, wait] of index.keyWaits) add(task.name, wait);
+  for (const alarm of index.alarms.values()) {
+    if (alarm.partition === undefined || waits.has(alarm.task.name)) continue;
     const { reason, message, phase } = ledger.unit(alarm.task.name, alarm.partition);
     const again = `${alarm.task.shape.kind === 'single' ? '' : `partition ${alarm.partition} is `}tried again at ${isoTime(alarm.at)}`;
     if (phase === 'Pending')
       add(alarm.task.name, { reason: 'BackingOff', message: `${again}, after ${reason}: ${message}` });
   }
-  for (const { mode, tasks } of ledger.submissions.values()) {
-    if (mode === 'probe')
-      add(tasks[0]!, { reason: 'CheckingCache', message: "finding the image's digest, for the cache" });
-  }
-  for (const wait of agenda.jobWaits.values()) add(wait.task, wait);
+  for (const { name } of index.imageLookups)
+    add(name, { reason: 'CheckingCache', message: "finding the image's digest, for the cache" });
+  for (const [task, wait] of starting) add(task, wait);
   return waits;
 }
 
 export function taskPhase(run: Run, task: PlanTask): TaskPhase {
-  const begun = run.agenda.tasks[task.index]!.tally.Running > 0 || endedUnits(run, task) > 0;
+  const begun = run.index.tasks[task.index]!.tally.Running > 0 || endedUnits(run, task) > 0;
   return run.ledger.task(task.name).end?.phase ?? (begun ? 'Running' : 'Pending');
 }
 
@@ -66,8 +67,8 @@ function partitionFields({ ledger }: Run, task: PlanTask, total: number): Partia
   const ranges = (phase: TaskPhase): string | undefined => formatRanges(byPhase[phase]) || undefined;
   return {
     attempts,
-    exitCode: failed?.exitCode,
-    pod: failed?.pod,
+    exitCode: failed?.last?.exitCode,
+    pod: failed?.last?.pod,
     partitions: {
       total,
       running: ranges('Running'),
@@ -86,15 +87,16 @@ export function taskStatus(run: Run, task: PlanTask, waits: Map<string, Cause>):
   const unit = run.ledger.unit(task.name, 0);
   // A task that ran again shows why its last attempt ended, until the next one has an outcome of its own.
   const lastAttempt =
-    single && count !== undefined ? (unit.phase === 'Running' ? unit.history?.at(-1) : unit) : undefined;
+    single && count !== undefined ? (unit.phase === 'Running' ? unit.earlier?.at(-1) : unit) : undefined;
   const wait = waits.get(task.name);
   const telling = wait?.reason === 'Starting' && lastAttempt?.reason ? undefined : wait;
   const cause =
     end ??
     telling ??
-    (lastAttempt?.reason && !rerun ? lastAttempt : phase === 'Pending' ? stageWait(run, task.stage) : undefined);
-  const { attempts, exitCode, result, resultCut, pod, finishedAt } = unit;
-  const earlier = single && !rerun ? unit.history?.at(-1) : undefined;
+    (lastAttempt?.reason && !rerun ? lastAttempt : phase === 'Pending' ? queueWait(run, task) : undefined);
+  const { attempts, result, resultCut, finishedAt } = unit;
+  const { exitCode, pod } = unit.last ?? {};
+  const earlier = single && !rerun ? unit.earlier?.at(-1) : undefined;
   return {
     phase,
     reason: cause?.reason,
@@ -108,7 +110,7 @@ export function taskStatus(run: Run, task: PlanTask, waits: Map<string, Cause>):
     readyAt: phase === 'Pending' && !wait ? undefined : isoTime(readyAt),
     startedAt: isoTime(startedAt),
     finishedAt: end && isoTime(single && count !== undefined ? (finishedAt ?? end.at) : end.at),
-    approvalToken: run.agenda.approvals.has(task) ? run.ledger.task(task.name).approval?.token : undefined,
+    approvalToken: run.index.approvals.has(task) ? run.ledger.task(task.name).approval?.token : undefined,
   };
 }
 

@@ -4,6 +4,7 @@ import { LIMITS } from '../api/limits.ts';
 import type { DagJobStatus, TaskStatus } from '../api/status.ts';
 import { formatDuration } from '../api/units.ts';
 import type { Cause } from '../ledger/records.ts';
+import { fusionWarning } from '../engine/resume.ts';
 import type { Run } from '../engine/run.ts';
 import { isoTime, stageStatus, taskPhase, taskStatus } from './tasks.ts';
 
@@ -30,8 +31,8 @@ function brief(status: TaskStatus): TaskStatus {
 }
 
 export function view(run: Run, waits: Map<string, Cause>, budget: number): DagJobStatus {
-  const { plan, ledger, agenda } = run;
-  const { startedAt, finishedAt, outputs, verdict } = ledger.run;
+  const { plan, ledger, index } = run;
+  const { startedAt, finishedAt, outputs, verdict, fusionRefused } = ledger.run;
   let left = budget;
   let truncated = false;
   function fit<Item, Shown>(items: Item[], share: number, show: (item: Item) => Shown): Shown[] {
@@ -53,13 +54,7 @@ export function view(run: Run, waits: Map<string, Cause>, budget: number): DagJo
 
   const urgency = plan.tasks.map((task) => {
     const phase = taskPhase(run, task);
-    return phase === 'Failed'
-      ? 0
-      : agenda.approvals.has(task)
-        ? 1
-        : phase === 'Running' || waits.has(task.name)
-          ? 2
-          : 3;
+    return phase === 'Failed' ? 0 : index.approvals.has(task) ? 1 : phase === 'Running' || waits.has(task.name) ? 2 : 3;
   });
   const shownOutputs = outputs && Object.fromEntries(fit(Object.entries(outputs), 0.25, (entry) => entry));
   const stages = fit(plan.stages, 0.25, (stage) => stageStatus(run, stage));
@@ -72,12 +67,13 @@ export function view(run: Run, waits: Map<string, Cause>, budget: number): DagJo
   });
   const endedStages = plan.stages.filter((stage) => stage.tasks.every(({ name }) => ledger.task(name).end)).length;
   return {
-    progress: `${plan.tasks.length - agenda.open.main - agenda.open.finally}/${plan.tasks.length}`,
+    progress: `${plan.tasks.length - index.open.main - index.open.finally}/${plan.tasks.length}`,
     stageProgress: `${endedStages}/${plan.stages.length}`,
     startedAt: isoTime(startedAt),
     finishedAt: isoTime(finishedAt),
     duration: startedAt === undefined || finishedAt === undefined ? undefined : formatDuration(finishedAt - startedAt),
     inFinally: (verdict && finishedAt === undefined) || undefined,
+    warnings: fusionRefused === undefined ? undefined : [fusionWarning(fusionRefused)],
     outputs: shownOutputs,
     stages,
     tasks: Object.fromEntries(tasks),

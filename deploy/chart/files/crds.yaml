@@ -289,6 +289,9 @@ spec:
                           - none
                           - pod
                           - container
+                      pure:
+                        type: boolean
+                        description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                       inputs:
                         type: object
                         description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -377,7 +380,7 @@ spec:
                         maximum: 1000
                       timeout:
                         type: string
-                        description: Deadline of each attempt, from its container's start.
+                        description: Deadline of each attempt, from the start of its process.
                         pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                         maxLength: 32
                       startTimeout:
@@ -690,6 +693,9 @@ spec:
                           - none
                           - pod
                           - container
+                      pure:
+                        type: boolean
+                        description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                       inputs:
                         type: object
                         description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -778,7 +784,7 @@ spec:
                         maximum: 1000
                       timeout:
                         type: string
-                        description: Deadline of each attempt, from its container's start.
+                        description: Deadline of each attempt, from the start of its process.
                         pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                         maxLength: 32
                       startTimeout:
@@ -1055,6 +1061,9 @@ spec:
                         - none
                         - pod
                         - container
+                    pure:
+                      type: boolean
+                      description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                     inputs:
                       type: object
                       description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -1143,7 +1152,7 @@ spec:
                       maximum: 1000
                     timeout:
                       type: string
-                      description: Deadline of each attempt, from its container's start.
+                      description: Deadline of each attempt, from the start of its process.
                       pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                       maxLength: 32
                     startTimeout:
@@ -1409,6 +1418,9 @@ spec:
                           - none
                           - pod
                           - container
+                      pure:
+                        type: boolean
+                        description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                       inputs:
                         type: object
                         description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -1497,7 +1509,7 @@ spec:
                         maximum: 1000
                       timeout:
                         type: string
-                        description: Deadline of each attempt, from its container's start.
+                        description: Deadline of each attempt, from the start of its process.
                         pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                         maxLength: 32
                       startTimeout:
@@ -1555,7 +1567,7 @@ spec:
                         message: set script or command, not both
                 fusion:
                   type: string
-                  description: 'How tasks share: not at all, a pod (the default), or a container.'
+                  description: 'Which tasks share a pod: none, `pure` tasks with their narrow children (`pod`, the default), or all that can (`container`).'
                   enum:
                     - none
                     - pod
@@ -1749,6 +1761,11 @@ spec:
                       message:
                         type: string
                         description: What is wrong with it.
+                warnings:
+                  type: array
+                  description: What makes the run slower than its spec asks for.
+                  items:
+                    type: string
                 outputs:
                   type: object
                   description: The values of `spec.outputs`.
@@ -1923,6 +1940,9 @@ spec:
                       description: Owned ConfigMaps that hold the older records.
                       items:
                         type: string
+                    journal:
+                      type: string
+                      description: An owned ConfigMap that may hold records newer than status.
                     records:
                       type: string
                       description: The newest records.
@@ -2304,6 +2324,9 @@ spec:
                                   - none
                                   - pod
                                   - container
+                              pure:
+                                type: boolean
+                                description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                               inputs:
                                 type: object
                                 description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -2392,7 +2415,7 @@ spec:
                                 maximum: 1000
                               timeout:
                                 type: string
-                                description: Deadline of each attempt, from its container's start.
+                                description: Deadline of each attempt, from the start of its process.
                                 pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                                 maxLength: 32
                               startTimeout:
@@ -2705,6 +2728,9 @@ spec:
                                   - none
                                   - pod
                                   - container
+                              pure:
+                                type: boolean
+                                description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                               inputs:
                                 type: object
                                 description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -2793,7 +2819,7 @@ spec:
                                 maximum: 1000
                               timeout:
                                 type: string
-                                description: Deadline of each attempt, from its container's start.
+                                description: Deadline of each attempt, from the start of its process.
                                 pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                                 maxLength: 32
                               startTimeout:
@@ -3070,6 +3096,9 @@ spec:
                                 - none
                                 - pod
                                 - container
+                            pure:
+                              type: boolean
+                              description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                             inputs:
                               type: object
                               description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -3158,7 +3187,7 @@ spec:
                               maximum: 1000
                             timeout:
                               type: string
-                              description: Deadline of each attempt, from its container's start.
+                              description: Deadline of each attempt, from the start of its process.
                               pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                               maxLength: 32
                             startTimeout:
@@ -3424,6 +3453,9 @@ spec:
                                   - none
                                   - pod
                                   - container
+                              pure:
+                                type: boolean
+                                description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                               inputs:
                                 type: object
                                 description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -3512,7 +3544,7 @@ spec:
                                 maximum: 1000
                               timeout:
                                 type: string
-                                description: Deadline of each attempt, from its container's start.
+                                description: Deadline of each attempt, from the start of its process.
                                 pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                                 maxLength: 32
                               startTimeout:
@@ -3570,7 +3602,7 @@ spec:
                                 message: set script or command, not both
                         fusion:
                           type: string
-                          description: 'How tasks share: not at all, a pod (the default), or a container.'
+                          description: 'Which tasks share a pod: none, `pure` tasks with their narrow children (`pod`, the default), or all that can (`container`).'
                           enum:
                             - none
                             - pod
@@ -4142,6 +4174,9 @@ spec:
                           - none
                           - pod
                           - container
+                      pure:
+                        type: boolean
+                        description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                       inputs:
                         type: object
                         description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -4230,7 +4265,7 @@ spec:
                         maximum: 1000
                       timeout:
                         type: string
-                        description: Deadline of each attempt, from its container's start.
+                        description: Deadline of each attempt, from the start of its process.
                         pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                         maxLength: 32
                       startTimeout:
@@ -4543,6 +4578,9 @@ spec:
                           - none
                           - pod
                           - container
+                      pure:
+                        type: boolean
+                        description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                       inputs:
                         type: object
                         description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -4631,7 +4669,7 @@ spec:
                         maximum: 1000
                       timeout:
                         type: string
-                        description: Deadline of each attempt, from its container's start.
+                        description: Deadline of each attempt, from the start of its process.
                         pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                         maxLength: 32
                       startTimeout:
@@ -4908,6 +4946,9 @@ spec:
                         - none
                         - pod
                         - container
+                    pure:
+                      type: boolean
+                      description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                     inputs:
                       type: object
                       description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -4996,7 +5037,7 @@ spec:
                       maximum: 1000
                     timeout:
                       type: string
-                      description: Deadline of each attempt, from its container's start.
+                      description: Deadline of each attempt, from the start of its process.
                       pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                       maxLength: 32
                     startTimeout:
@@ -5262,6 +5303,9 @@ spec:
                           - none
                           - pod
                           - container
+                      pure:
+                        type: boolean
+                        description: The task has no effect but its result and files, so it may be skipped, repeated, or share a pod with a narrow child.
                       inputs:
                         type: object
                         description: Environment variable to CEL expression. Text arrives unchanged, anything else as JSON.
@@ -5350,7 +5394,7 @@ spec:
                         maximum: 1000
                       timeout:
                         type: string
-                        description: Deadline of each attempt, from its container's start.
+                        description: Deadline of each attempt, from the start of its process.
                         pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                         maxLength: 32
                       startTimeout:
@@ -5408,7 +5452,7 @@ spec:
                         message: set script or command, not both
                 fusion:
                   type: string
-                  description: 'How tasks share: not at all, a pod (the default), or a container.'
+                  description: 'Which tasks share a pod: none, `pure` tasks with their narrow children (`pod`, the default), or all that can (`container`).'
                   enum:
                     - none
                     - pod

@@ -19,6 +19,15 @@ spec:
         apiVersions:
           - '*'
         resources:
+          - pods/attach
+        operations:
+          - CONNECT
+        scope: '*'
+      - apiGroups:
+          - ''
+        apiVersions:
+          - '*'
+        resources:
           - pods
           - configmaps
           - persistentvolumeclaims
@@ -42,7 +51,11 @@ spec:
     - name: is-the-operator
       expression: request.userInfo.username == "system:serviceaccount:{{ $.Release.Namespace }}:{{ $.Values.name | default $.Release.Name }}"
   validations:
+    - expression: request.operation != "CONNECT" || object.?container.orValue("") == "dagjob-agent"
+      message: the DagJob operator attaches only to the container dagjob-agent
+      reason: Forbidden
     - expression: |-
+        request.operation == "CONNECT" ||
         (object == null || object.metadata.?labels.orValue({}).exists(key, key.startsWith("dagjob.dev/"))) &&
         (oldObject == null || oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith("dagjob.dev/")))
       message: the DagJob operator writes only objects that have a dagjob.dev/ label
@@ -161,6 +174,20 @@ rules:
       - watch
       - patch
       - delete
+      - deletecollection
+  - apiGroups:
+      - ''
+    resources:
+      - pods/attach
+    verbs:
+      - get
+      - create
+  - apiGroups:
+      - dagjob.dev
+    resources:
+      - agents
+    verbs:
+      - attach
   - apiGroups:
       - ''
     resources:
@@ -267,6 +294,20 @@ rules:
       - watch
       - patch
       - delete
+      - deletecollection
+  - apiGroups:
+      - ''
+    resources:
+      - pods/attach
+    verbs:
+      - get
+      - create
+  - apiGroups:
+      - dagjob.dev
+    resources:
+      - agents
+    verbs:
+      - attach
   - apiGroups:
       - ''
     resources:

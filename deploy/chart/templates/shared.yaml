@@ -56,6 +56,49 @@ spec:
   validationActions:
     - Deny
 ---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: dagjob-agents
+  labels:
+    app.kubernetes.io/name: dagjob
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+      - apiGroups:
+          - ''
+        apiVersions:
+          - '*'
+        resources:
+          - pods/attach
+        operations:
+          - CONNECT
+        scope: '*'
+  matchConditions:
+    - name: is-an-agent
+      expression: object.?container.orValue("") == "dagjob-agent"
+  validations:
+    - expression: |-
+        request.userInfo.username.startsWith("system:serviceaccount:") &&
+        authorizer.group("dagjob.dev").resource("agents").namespace(request.namespace).check("attach").allowed()
+      message: only the DagJob operator may attach to the container dagjob-agent
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: dagjob-agents
+  labels:
+    app.kubernetes.io/name: dagjob
+spec:
+  policyName: dagjob-agents
+  validationActions:
+    - Deny
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -1,7 +1,7 @@
 import { asText } from '../../expression/expression.ts';
 import { LIMITS } from '../../api/limits.ts';
-import type { Cause, Outcome, RunRecord } from '../../ledger/records.ts';
-import type { DecisionContext } from '../run.ts';
+import type { Cause, RunOutcome, RunRecord } from '../../ledger/records.ts';
+import type { DecisionContext } from '../decision.ts';
 import { scopeOf } from './scope.ts';
 import { evaluate } from './values.ts';
 
@@ -33,8 +33,8 @@ export const OUTPUT_FAULTS: ReadonlySet<Cause['reason']> = new Set(['ExpressionF
 
 export function withOutputs(
   context: DecisionContext,
-  outcome: Outcome,
-): Pick<RunRecord, 'outputs'> & { outcome: Outcome } {
+  outcome: RunOutcome,
+): Pick<RunRecord, 'outputs'> & { outcome: RunOutcome } {
   const { outputs, problem } = evaluateOutputs(context);
   return { outputs, outcome: outcome.phase === 'Succeeded' && problem ? { phase: 'Failed', ...problem } : outcome };
 }

@@ -3,7 +3,8 @@ import { ANNOTATIONS } from '../../api/names.ts';
 import type { RunView, Scope, TaskView } from '../../expression/expression.ts';
 import type { PlanTask } from '../../plan/plan.ts';
 import { fixedCount, unitEnding } from '../record.ts';
-import type { RunRequest, Run, DecisionContext } from '../run.ts';
+import type { DecisionContext } from '../decision.ts';
+import type { RunRequest, Run } from '../run.ts';
 
 function dateIn(time: string, timeZone: string | undefined): string {
   return timeZone
@@ -11,7 +12,7 @@ function dateIn(time: string, timeZone: string | undefined): string {
     : new Date(time).toISOString().slice(0, 10);
 }
 
-function runView({ plan, ledger, agenda }: Run, { name, namespace, uid, annotations, createdAt }: RunRequest): RunView {
+function runView({ plan, ledger, index }: Run, { name, namespace, uid, annotations, createdAt }: RunRequest): RunView {
   const scheduledAt = annotations[ANNOTATIONS.scheduledAt] ?? new Date(createdAt).toISOString().replace('.000', '');
   return {
     name,
@@ -24,7 +25,7 @@ function runView({ plan, ledger, agenda }: Run, { name, namespace, uid, annotati
       return dateIn(scheduledAt, annotations[ANNOTATIONS.timeZone]);
     },
     get failures() {
-      const failed = ledger.run.verdict ? [...agenda.failed].filter((task) => !task.finally) : [];
+      const failed = ledger.run.verdict ? [...index.failed].filter((task) => !task.finally) : [];
       return failed
         .sort((a, b) => a.index - b.index)
         .map(({ name: task }) => ({
@@ -37,12 +38,11 @@ function runView({ plan, ledger, agenda }: Run, { name, namespace, uid, annotati
 }
 
 function resultOf({ ledger }: Run, task: PlanTask, partition: number): string | null {
-  const unit = ledger.unit(task.name, partition);
-  return unit.phase === 'Succeeded' ? (unit.result ?? null) : null;
+  return ledger.unit(task.name, partition).result ?? null;
 }
 
 function wholeView(run: Run, task: PlanTask): TaskView {
-  const state = run.agenda.tasks[task.index]!;
+  const state = run.index.tasks[task.index]!;
   if (state.view) return state.view;
   const { count, end } = run.ledger.task(task.name);
   const length = count ?? fixedCount(task) ?? 0;

@@ -2,9 +2,10 @@
 import { LIMITS } from '../../api/limits.ts';
 import type { UnitRecord } from '../../ledger/records.ts';
 import type { PlanTask } from '../../plan/plan.ts';
-import { hasEnded, isAligned, markLane } from '../run-index.ts';
-import { endedUnits, type Ending, endTask, fixedCount, tolerated } from '../record.ts';
-import type { Run, DecisionContext } from '../run.ts';
+import { hasEnded, isNarrow, markUnit } from '../run-index.ts';
+import { endedUnits, type Ending, endTask, fixedCount, type Shortfall, tolerated } from '../record.ts';
+import type { DecisionContext } from '../decision.ts';
+import type { Run } from '../run.ts';
 import { scopeOf } from './scope.ts';
 import { carriesFailure, judgeTrigger, type ParentEnding, STOPPED } from './triggers.ts';
 import { condition, expand } from './values.ts';
@@ -12,7 +13,7 @@ import { condition, expand } from './values.ts';
 /** A number of partitions, an end without any, or neither yet. */
 type Opening = number | Ending | undefined;
 
-export const WHEN_FALSE: Ending = { phase: 'Skipped', reason: 'ConditionFalse', message: 'when was false' };
+export const WHEN_FALSE: Shortfall = { phase: 'Skipped', reason: 'ConditionFalse', message: 'when was false' };
 
 function endedParents({ ledger }: Run, task: PlanTask): ParentEnding[] | undefined {
   const parents = task.parents.map(({ from: { name } }) => ({ name, ending: ledger.task(name).end }));
@@ -38,10 +39,10 @@ function inherit(run: Run, task: PlanTask, aligned: PlanTask[]): Opening {
 
 function opening(context: DecisionContext, task: PlanTask): Opening {
   const { run } = context;
-  const { need } = run.agenda.tasks[task.index]!;
+  const { need } = run.index.tasks[task.index]!;
   const stopping = run.ledger.run.stop !== undefined;
   if (need === 'maybe' && !stopping) return undefined;
-  const aligned = task.parents.filter(isAligned).map(({ from }) => from);
+  const aligned = task.parents.filter(isNarrow).map(({ from }) => from);
   if (aligned.length > 0 && need === 'yes') return inherit(run, task, aligned);
 
   const parents = endedParents(run, task);
@@ -57,14 +58,14 @@ function opening(context: DecisionContext, task: PlanTask): Opening {
   const { value: items, problem } = expand(task.shape.forEach, scopeOf(context, task));
   if (problem) return { phase: 'Failed', ...problem };
   const bytes = JSON.stringify(items).length;
-  if (run.agenda.resultBytes + bytes > LIMITS.runResultBytes) {
+  if (run.index.resultBytes + bytes > LIMITS.runResultBytes) {
     return {
       phase: 'Failed',
       reason: 'ResultTooLarge',
       message: `the run's results and items are over ${LIMITS.runResultBytes} bytes together`,
     };
   }
-  run.agenda.resultBytes += bytes;
+  run.index.resultBytes += bytes;
   run.ledger.setItems(task.name, items);
   return items.length;
 }
@@ -84,12 +85,16 @@ function firstUnit(
 
 /** What a task's ended partitions add up to. Undefined while that depends on a parent that has not ended. */
 function conclusion(run: Run, task: PlanTask, count: number): Ending | undefined {
-  const ending = ({ phase, reason, message }: UnitRecord): Ending => ({ phase, reason, message });
+  const ending = ({ phase, reason, message }: UnitRecord): Ending => ({
+    phase: phase as Ending['phase'],
+    reason,
+    message,
+  });
   if (task.shape.kind === 'single') return ending(run.ledger.unit(task.name, 0));
   const parents = endedParents(run, task);
   if (!parents) return undefined;
 
-  const { tally } = run.agenda.tasks[task.index]!;
+  const { tally } = run.index.tasks[task.index]!;
   const refused =
     task.approval && firstUnit(run, task, ({ reason }) => reason === 'Rejected' || reason === 'ApprovalTimeout');
   if (refused) return ending(refused[1]);
@@ -118,25 +123,25 @@ function conclusion(run: Run, task: PlanTask, count: number): Ending | undefined
 
 export function advanceTask(context: DecisionContext, task: PlanTask): void {
   const { run, now } = context;
-  const { ledger, agenda } = run;
+  const { ledger, index } = run;
   const record = ledger.task(task.name);
   if (record.end || (task.finally && !ledger.run.verdict)) return;
   let { count } = record;
-  const blocked = agenda.tasks[task.index]!.blockers > 0;
+  const blocked = index.tasks[task.index]!.blockers > 0;
 
   if (count === undefined) {
     const opened = blocked ? undefined : opening(context, task);
     if (opened === undefined) return;
     if (typeof opened !== 'number') return endTask(context, task, opened);
     if (task.shape.kind === 'dynamic') {
-      const message = `the run would have ${agenda.partitions + opened} partitions, and the limit is ${LIMITS.runPartitions}`;
-      if (agenda.partitions + opened > LIMITS.runPartitions)
+      const message = `the run would have ${index.partitions + opened} partitions, and the limit is ${LIMITS.runPartitions}`;
+      if (index.partitions + opened > LIMITS.runPartitions)
         return endTask(context, task, { phase: 'Failed', reason: 'TooManyPartitions', message });
-      agenda.partitions += opened;
+      index.partitions += opened;
     }
     count = opened;
     ledger.updateTask(task.name, { count, readyAt: now });
-    for (const edge of task.children) if (isAligned(edge)) agenda.staleTasks.add(edge.to);
+    for (const edge of task.children) if (isNarrow(edge)) index.staleTasks.add(edge.to);
   }
   if (endedUnits(run, task) === count) {
     const ending = conclusion(run, task, count);
@@ -144,7 +149,7 @@ export function advanceTask(context: DecisionContext, task: PlanTask): void {
   } else if (!blocked) {
     for (let partition = 0; partition < count; partition++) {
       const unit = ledger.unit(task.name, partition);
-      if (!hasEnded(unit) && unit.submission === undefined) markLane(agenda, task.stage, partition);
+      if (!hasEnded(unit) && !unit.launch) markUnit(index, task, partition);
     }
   }
 }

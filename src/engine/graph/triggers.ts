@@ -1,4 +1,4 @@
-import type { Cause } from '../../ledger/records.ts';
+import type { Cause, UnitRecord } from '../../ledger/records.ts';
 import type { PlanTask } from '../../plan/plan.ts';
 import type { Ending } from '../record.ts';
 
@@ -14,11 +14,11 @@ function succeeded({ ending }: ParentEnding): boolean {
   return ending.phase === 'Succeeded' || ending.reason === 'NotNeeded';
 }
 
-export function carriesFailure({ phase, reason }: Ending): boolean {
+export function carriesFailure({ phase, reason }: Pick<UnitRecord, 'phase' | 'reason'>): boolean {
   return phase === 'Failed' || reason === 'UpstreamFailed';
 }
 
-export function wasStopped({ phase, reason }: Ending): boolean {
+export function wasStopped({ phase, reason }: Pick<UnitRecord, 'phase' | 'reason'>): boolean {
   return phase === 'Cancelled' || reason === 'RunStopped';
 }
 

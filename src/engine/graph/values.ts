@@ -3,7 +3,7 @@ import { LIMITS } from '../../api/limits.ts';
 import { asText, type Expression, type Scope } from '../../expression/expression.ts';
 import type { Cause } from '../../ledger/records.ts';
 import type { PlanTask } from '../../plan/plan.ts';
-import type { DecisionContext } from '../run.ts';
+import type { DecisionContext } from '../decision.ts';
 import { itemsOf, scopeOf } from './scope.ts';
 
 export type Value<T> = { value: T; problem?: undefined } | { value?: undefined; problem: Cause };

@@ -4,12 +4,13 @@ import type { ApprovalDecision } from '../../api/objects.ts';
 import { parseAnnotation } from '../../api/requests.ts';
 import { formatDuration } from '../../api/units.ts';
 import type { PlanTask } from '../../plan/plan.ts';
-import type { Ending } from '../record.ts';
-import { notify, type Run, type DecisionContext } from '../run.ts';
+import type { Shortfall } from '../record.ts';
+import { notify, type DecisionContext } from '../decision.ts';
+import { type Run } from '../run.ts';
 
 /** Changes whenever a parent runs again, so that a decision holds only for what it saw. */
-function tokenOf({ ledger, agenda }: Run, uid: string, task: PlanTask): string {
-  const parents = task.parents.map(({ from }) => [ledger.task(from.name).round, agenda.tasks[from.index]!.attempts]);
+function tokenOf({ ledger, index }: Run, uid: string, task: PlanTask): string {
+  const parents = task.parents.map(({ from }) => [ledger.task(from.name).round, index.tasks[from.index]!.attempts]);
   return digest([uid, task.name, ledger.task(task.name).round, parents], 12);
 }
 
@@ -19,7 +20,7 @@ export function decisionOn({ run, request }: DecisionContext, task: PlanTask): P
 }
 
 /** Undefined once the task is approved. */
-export function judgeApproval(context: DecisionContext, task: PlanTask): Ending | 'wait' | undefined {
+export function judgeApproval(context: DecisionContext, task: PlanTask): Shortfall | 'wait' | undefined {
   const { run, request, now } = context;
   const token = tokenOf(run, request.uid, task);
   let { approval } = run.ledger.task(task.name);
@@ -31,8 +32,8 @@ export function judgeApproval(context: DecisionContext, task: PlanTask): Ending 
   if (approval.approved) return undefined;
 
   const { decision, note } = decisionOn(context, task);
-  run.agenda.approvals.delete(task);
-  run.agenda.alarms.delete(`approval/${task.name}`);
+  run.index.approvals.delete(task);
+  run.index.alarms.delete(`approval/${task.name}`);
   if (decision === 'approve') {
     run.ledger.updateTask(task.name, { approval: { ...approval, approved: true } });
     return undefined;
@@ -53,8 +54,8 @@ export function judgeApproval(context: DecisionContext, task: PlanTask): Ending 
         message: `nobody decided within ${formatDuration(timeoutMs)}`,
       };
     }
-    run.agenda.alarms.set(`approval/${task.name}`, { at: approval.since + timeoutMs, task });
+    run.index.alarms.set(`approval/${task.name}`, { at: approval.since + timeoutMs, task });
   }
-  run.agenda.approvals.add(task);
+  run.index.approvals.add(task);
   return 'wait';
 }

@@ -1,36 +1,43 @@
 /** `cache`: taking an earlier outcome, and leaving out the ancestors that only it needed. */
 import { digest } from '../../api/digest.ts';
-import type { UnitRecord } from '../../ledger/records.ts';
+import type { Cause, OutputRecord } from '../../ledger/records.ts';
 import { workDigest } from '../../plan/changes.ts';
 import type { PlanEdge, PlanTask } from '../../plan/plan.ts';
-import type { Need } from '../run-index.ts';
-import type { CacheEntry } from '../observed.ts';
-import { inputDigests } from './lineage.ts';
-import { fixedCount, reopenTask } from '../record.ts';
-import type { Run, DecisionContext } from '../run.ts';
+import type { ExecutorEvent } from '../attempts.ts';
+import type { DecisionContext } from '../decision.ts';
 import { itemsOf, scopeOf } from '../graph/scope.ts';
 import { condition, expand, type UnitValues, unitValues } from '../graph/values.ts';
+import { endTask, fixedCount, reopenTask } from '../record.ts';
+import { markUnit, type Need } from '../run-index.ts';
+import type { CacheEntry, Run } from '../run.ts';
+import { inputDigests } from './lineage.ts';
+
+export interface CacheHit extends Cause {
+  phase: 'Succeeded';
+  result?: string;
+  output?: OutputRecord;
+}
 
 /** Looking ahead only saves time, so it is given up if the keys take longer than this to work out. */
 const LOOKAHEAD_MS = 2000;
 
 const RANK: Record<Need, number> = { no: 0, maybe: 1, yes: 2 };
 
-/** An edge that gives a cached task nothing but order: no files, no partitions, and no say in whether it runs. */
-function onlyOrders({ agenda }: Run, { from, to, files, type }: PlanEdge): boolean {
-  return to.cache !== undefined && !files && type !== 'narrow' && !agenda.tasks[from.index]!.guarded;
+/** An edge that gives a cached task nothing but order: no files, no partitions, no effect, and no say in whether it runs. */
+function onlyOrders({ index }: Run, { from, to, files, type }: PlanEdge): boolean {
+  return to.cache !== undefined && !files && type !== 'narrow' && index.tasks[from.index]!.skippable;
 }
 
 /** Walks back from the targets, as far as a cached task that is found, or may yet be. */
 export function assessNeeds(run: Run): void {
-  const { plan, ledger, agenda } = run;
+  const { plan, ledger, index } = run;
   if (!plan.tasks.some((task) => task.cache && task.parents.some((edge) => onlyOrders(run, edge)))) return;
   const needs = plan.tasks.map((task): Need => (task.target ? 'yes' : 'no'));
   const raise = (task: PlanTask, need: Need): void => {
     if (RANK[need] > RANK[needs[task.index]!]) needs[task.index] = need;
   };
   for (const task of plan.outputReads) raise(task, 'yes');
-  agenda.cacheLookaheads.clear();
+  index.cacheLookaheads.clear();
 
   for (const task of plan.tasks.toReversed()) {
     const { cacheAhead, count, end } = ledger.task(task.name);
@@ -44,21 +51,44 @@ export function assessNeeds(run: Run): void {
       else if (cacheAhead !== 'hit') raise(edge.from, undecided ? 'maybe' : need);
     }
     if (undecided && need === 'yes' && task.parents.some((edge) => onlyOrders(run, edge)))
-      agenda.cacheLookaheads.add(task);
-    const state = agenda.tasks[task.index]!;
-    if (state.need !== need) for (const other of task.stage.tasks) agenda.staleTasks.add(other);
+      index.cacheLookaheads.add(task);
+    const state = index.tasks[task.index]!;
+    if (state.need !== need) index.staleTasks.add(task);
     state.need = need;
     if (need !== 'no' && end?.reason === 'NotNeeded') reopenTask(run, task);
   }
-  for (const { index, parents } of plan.tasks) {
-    agenda.tasks[index]!.undecided =
-      needs[index] === 'maybe' || parents.some(({ from }) => agenda.tasks[from.index]!.undecided);
+  for (const task of plan.tasks) {
+    index.tasks[task.index]!.undecided =
+      needs[task.index] === 'maybe' || task.parents.some(({ from }) => index.tasks[from.index]!.undecided);
   }
 }
 
-/** The digest that the task's image resolves to. Undefined until a probe has found it. */
+/** The digest that the task's image resolves to. Undefined until an executor has found it. */
 export function imageIdOf({ ledger }: Run, task: PlanTask): string | undefined {
   return task.spec.image.includes('@sha256:') ? task.spec.image : ledger.task(task.name).imageId;
+}
+
+export function recordImage(
+  context: DecisionContext,
+  event: ExecutorEvent & { kind: 'imageFound' | 'imageFailed' },
+): void {
+  const { run } = context;
+  const task = run.plan.byName.get(event.task)!;
+  const { count, end } = run.ledger.task(task.name);
+  run.index.imageLookups.delete(task);
+  run.index.staleTasks.add(task);
+  if (event.kind === 'imageFound') return run.ledger.updateTask(task.name, { imageId: event.imageId });
+  if (end) return;
+  if (count !== undefined) return endTask(context, task, { phase: 'Failed', ...event.cause });
+  // It was only looking ahead. Whether the task runs at all is not known yet.
+  run.ledger.updateTask(task.name, { cacheAhead: 'miss' });
+  assessNeeds(run);
+}
+
+export function recordCacheEntry({ index, observed }: Run, key: string, entry: CacheEntry | null): void {
+  observed.cache.set(key, entry);
+  for (const { task, partition } of index.cacheLookups.get(key) ?? []) markUnit(index, task, partition);
+  index.cacheLookups.delete(key);
 }
 
 /** Undefined while the entry is being read. */
@@ -69,7 +99,7 @@ function lookUp(
   count: number,
   values: UnitValues,
 ): { key: string; entry?: CacheEntry } | undefined {
-  const { run, facts, now } = context;
+  const { run, now } = context;
   const key = digest(
     [
       values.cacheKey,
@@ -83,17 +113,17 @@ function lookUp(
     ],
     40,
   );
-  const entry = facts.cache.get(key);
+  const entry = run.observed.cache.get(key);
   if (entry === undefined) {
-    run.agenda.lookups.set(key, [
-      ...(run.agenda.lookups.get(key) ?? []).filter((lane) => lane.task !== task),
+    run.index.cacheLookups.set(key, [
+      ...(run.index.cacheLookups.get(key) ?? []).filter((unit) => unit.task !== task),
       { task, partition },
     ]);
     return undefined;
   }
   const fresh = entry && now - entry.createdAt <= (task.cache!.maxAgeMs ?? Infinity);
   // `dagjob retry --from` asks for the task to run, and a lost output is not found by looking again.
-  const bypassed = run.ledger.task(task.name).bypassCache || run.ledger.unit(task.name, partition).filesLost;
+  const bypassed = run.ledger.task(task.name).bypassCache || run.ledger.unit(task.name, partition).spent?.filesLost;
   return { key, entry: fresh && !bypassed ? entry : undefined };
 }
 
@@ -103,10 +133,10 @@ export function reuse(
   task: PlanTask,
   partition: number,
   values: UnitValues,
-): Pick<UnitRecord, 'phase'> | { fills: string } | 'wait' {
+): CacheHit | { fills: string } | 'wait' {
   const { run } = context;
   if (imageIdOf(run, task) === undefined) {
-    run.agenda.probes.add(task);
+    run.index.imageLookups.add(task);
     return 'wait';
   }
   const { count, cacheAhead } = run.ledger.task(task.name);
@@ -115,24 +145,18 @@ export function reuse(
   if (found.entry) {
     const { result, output, createdAt } = found.entry;
     const message = `reused from ${new Date(createdAt).toISOString()}`;
-    const hit: Partial<UnitRecord> = {
-      reason: 'CacheHit',
-      message,
-      result,
-      output: output && { ...output, after: run.ledger.run.submitted },
-    };
-    return { ...hit, phase: 'Succeeded' };
+    return { phase: 'Succeeded', reason: 'CacheHit', message, result, output: output && { kind: 'store', ...output } };
   }
   if (cacheAhead !== 'hit') return { fills: found.key };
   // The ancestors that were left out are needed after all.
   run.ledger.updateTask(task.name, { cacheAhead: 'miss' });
   assessNeeds(run);
-  run.agenda.staleTasks.add(task);
+  run.index.staleTasks.add(task);
   return 'wait';
 }
 
-function awaitsLookup({ agenda }: Run, task: PlanTask): boolean {
-  return agenda.lookups.values().some((lanes) => lanes.some((lane) => lane.task === task));
+function awaitsLookup({ index }: Run, task: PlanTask): boolean {
+  return index.cacheLookups.values().some((units) => units.some((unit) => unit.task === task));
 }
 
 /** The tasks that must end before its key is known. */
@@ -142,12 +166,11 @@ function giversOf(run: Run, task: PlanTask): PlanTask[] {
 
 /** With nothing being looked up, a task whose key awaits a held ancestor would wait for ever: it may be what holds it. */
 function deadlocked(run: Run): PlanTask | undefined {
-  const { agenda, ledger } = run;
-  const probing = agenda.probes.size > 0 || ledger.submissions.values().some(({ mode }) => mode === 'probe');
-  if (probing || agenda.lookups.size > 0) return undefined;
-  return agenda.cacheLookaheads
+  const { index } = run;
+  if (index.imageLookups.size > 0 || index.cacheLookups.size > 0) return undefined;
+  return index.cacheLookaheads
     .values()
-    .find((task) => giversOf(run, task).some(({ index }) => agenda.tasks[index]!.undecided));
+    .find((task) => giversOf(run, task).some((giver) => index.tasks[giver.index]!.undecided));
 }
 
 function lookAhead(context: DecisionContext, task: PlanTask): 'hit' | 'miss' | undefined {
@@ -163,7 +186,7 @@ function lookAhead(context: DecisionContext, task: PlanTask): 'hit' | 'miss' | u
   )
     return 'miss';
   if (imageIdOf(run, task) === undefined) {
-    run.agenda.probes.add(task);
+    run.index.imageLookups.add(task);
     return undefined;
   }
   const { shape } = task;
@@ -186,13 +209,13 @@ function lookAhead(context: DecisionContext, task: PlanTask): 'hit' | 'miss' | u
 export function lookAheadInCache(context: DecisionContext): boolean {
   const { run } = context;
   let settled = false;
-  for (const task of run.ledger.run.stop ? [] : run.agenda.cacheLookaheads) {
+  for (const task of run.ledger.run.stop ? [] : run.index.cacheLookaheads) {
     const cacheAhead = task.finally && !run.ledger.run.verdict ? undefined : lookAhead(context, task);
     if (cacheAhead === undefined) continue;
     run.ledger.updateTask(task.name, { cacheAhead });
     settled = true;
   }
-  const stuck = settled || run.ledger.run.stop || run.agenda.cacheLookaheads.size === 0 ? undefined : deadlocked(run);
+  const stuck = settled || run.ledger.run.stop || run.index.cacheLookaheads.size === 0 ? undefined : deadlocked(run);
   if (stuck) run.ledger.updateTask(stuck.name, { cacheAhead: 'miss' });
   if (settled || stuck) assessNeeds(run);
   return settled || stuck !== undefined;

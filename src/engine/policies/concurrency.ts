@@ -21,8 +21,9 @@ export interface QueuePosition {
 /** Places beyond this are not told apart, or each turn would rewrite the status of every waiting run. */
 const LAST_SHOWN_PLACE = 100;
 
-export function keyWait(key: string, limit: number, line: QueuePosition | undefined): Cause {
-  const place = line && (line.ahead < LAST_SHOWN_PLACE ? `place ${line.ahead + 1}` : `past place ${LAST_SHOWN_PLACE}`);
+export function keyWait(key: string, limit: number, position: QueuePosition | undefined): Cause {
+  const place =
+    position && (position.ahead < LAST_SHOWN_PLACE ? `place ${position.ahead + 1}` : `past place ${LAST_SHOWN_PLACE}`);
   return {
     reason: 'WaitingForKey',
     message: `waiting for key ${key} (limit ${limit})${place ? `: ${place} in the queue` : ''}`,
@@ -34,14 +35,14 @@ export class KeyBook {
   readonly #byKey = new Map<string, Map<string, Claim>>();
   readonly #byRun = new Map<string, string[]>();
 
-  line(namespace: string, key: string, run: string, since: number): QueuePosition {
-    const line = { held: 0, ahead: 0 };
+  position(namespace: string, key: string, run: string, since: number): QueuePosition {
+    const position = { held: 0, ahead: 0 };
     for (const [other, claim] of this.#byKey.get(`${namespace}/${key}`) ?? []) {
       if (other === run) continue;
-      line.held += claim.held;
-      if (claim.since < since || (claim.since === since && other < run)) line.ahead += claim.waiting;
+      position.held += claim.held;
+      if (claim.since < since || (claim.since === since && other < run)) position.ahead += claim.waiting;
     }
-    return line;
+    return position;
   }
 
   /** What a run holds, without what it waits for. */

@@ -2,13 +2,13 @@
 import type { Ledger } from '../../ledger/ledger.ts';
 import type { Cause, UnitRecord } from '../../ledger/records.ts';
 import type { Plan, PlanTask } from '../../plan/plan.ts';
-import { attemptOf, type Ending } from '../record.ts';
+import { isNarrow } from '../run-index.ts';
 import { carriesFailure, wasStopped } from '../graph/triggers.ts';
 
 /** The tasks that run again, whole or in these partitions. Parents come first. */
 export type Redo = Map<PlanTask, 'all' | Set<number>>;
 
-function fellShort(ending: Ending): boolean {
+function fellShort(ending: Pick<UnitRecord, 'phase' | 'reason'>): boolean {
   return carriesFailure(ending) || wasStopped(ending);
 }
 
@@ -48,10 +48,28 @@ export function retryScope(plan: Plan, ledger: Ledger, from?: string): Redo {
   return redoScope(plan, ledger, new Set(from === undefined ? [] : [from]));
 }
 
+/** The partitions that succeeded, and must run again because `redo` needs files of theirs that are known to be gone. */
+export function filesToRemake(plan: Plan, ledger: Ledger, redo: Redo): Map<PlanTask, Set<number>> {
+  const remade = new Map<PlanTask, Set<number>>();
+  const runs = (task: PlanTask, partition: number): boolean =>
+    [redo.get(task), remade.get(task)].some((some) => some === 'all' || some?.has(partition));
+  for (const task of plan.tasks.toReversed()) {
+    for (const edge of redo.has(task) || remade.has(task) ? task.parents.filter(({ files }) => files) : []) {
+      const { from } = edge;
+      for (const [partition, { phase, output }] of ledger.units(from.name)) {
+        // `ttl` leaves the cache's files alone.
+        const stored = output?.kind === 'store' && (!ledger.run.expired || from.cache !== undefined);
+        if (phase === 'Succeeded' && !stored && !runs(from, partition) && (!isNarrow(edge) || runs(task, partition)))
+          remade.set(from, (remade.get(from) ?? new Set<number>()).add(partition));
+      }
+    }
+  }
+  return remade;
+}
+
 /** Attempts go on being counted, and earlier ones can still be looked up, but every budget is new. */
-function afresh(unit: UnitRecord): UnitRecord | null {
-  const { attempts, launches, history } = unit;
-  return launches === 0 ? null : { ...attemptOf(unit), phase: 'Pending', attempts, launches, history };
+function afresh({ attempts, launches, last, earlier }: UnitRecord): UnitRecord | null {
+  return launches === 0 ? null : { phase: 'Pending', attempts, launches, last, earlier };
 }
 
 export function forgetTask(ledger: Ledger, name: string): void {
@@ -60,7 +78,7 @@ export function forgetTask(ledger: Ledger, name: string): void {
   ledger.setTask(name, { round: ledger.revision + 1 });
 }
 
-/** No submission may be live. */
+/** No attempt may be in flight. */
 export function setBack(ledger: Ledger, redo: Redo, why: Cause): void {
   for (const [{ name }, partitions] of redo) {
     const { count, readyAt } = ledger.task(name);

@@ -1,10 +1,10 @@
 /** Cache entries: a ConfigMap each, which no run owns. */
 import { LABELS } from '../../api/names.ts';
 import { CONFIG_MAPS } from '../../kube/resources.ts';
-import type { CacheEntry } from '../../engine/observed.ts';
+import type { CacheEntry } from '../../engine/run.ts';
 import { cacheEntryName, labelValue, type RunIdentity } from '../../api/object-names.ts';
-import { ignoreExisting } from './ledger-store.ts';
-import type { Api } from '../dependencies.ts';
+import type { Api } from '../../kube/client.ts';
+import { ignoreExisting } from '../../kube/errors.ts';
 
 /** The result is the only data, since it alone may be as large as a ConfigMap holds. */
 const ENTRY_ANNOTATION = `${LABELS.cache}-entry`;

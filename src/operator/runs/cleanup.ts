@@ -1,17 +1,17 @@
 /** Deletes a run's pods and files: when its `ttl` passes, and before it goes itself. */
 import { LABELS } from '../../api/names.ts';
-import type { DagJob } from '../../api/objects.ts';
-import { ApiError } from '../../kube/errors.ts';
-import { CLAIMS, CONFIG_MAPS, DAG_JOBS, JOBS, PODS } from '../../kube/resources.ts';
-import { storeAddress } from '../../executors/job/manifests/agent.ts';
-import { errandPod, type Site } from '../../executors/job/manifests/store-pod.ts';
 import { ownedName, runPrefix } from '../../api/object-names.ts';
+import type { DagJob } from '../../api/objects.ts';
+import { storeAddress } from '../../executors/job/manifests/agent.ts';
+import { storePod } from '../../executors/job/manifests/store-pod.ts';
 import { JOB_LABEL, type RawPod, seePod } from '../../executors/job/status/observed.ts';
-import type { CleanOrder } from '../../protocol/work.ts';
 import { podWait } from '../../executors/job/status/waiting.ts';
-import { ignoreExisting } from './ledger-store.ts';
-import { sendEvent } from './events.ts';
+import { ApiError, ignoreExisting } from '../../kube/errors.ts';
+import { CLAIMS, CONFIG_MAPS, DAG_JOBS, JOBS, PODS } from '../../kube/resources.ts';
+import type { StoreAccess } from '../../plan/storage.ts';
+import type { CleanOrder } from '../../protocol/files.ts';
 import type { RunContext } from './context.ts';
+import { sendEvent } from './events.ts';
 import { setFinalizer } from './storage.ts';
 
 type Cleaner = Pick<RunContext, 'deps' | 'run' | 'tasks'>;
@@ -38,16 +38,16 @@ async function poll<T>(
 }
 
 /** Gives why the files are still there, or an empty text. */
-async function cleanStore(cleaner: Cleaner, siteText: string): Promise<string | undefined> {
+async function cleanStore(cleaner: Cleaner, accessText: string): Promise<string | undefined> {
   const {
     deps: { api, agentImage },
     run,
     tasks,
   } = cleaner;
-  const site = JSON.parse(siteText) as Site;
-  const order: CleanOrder = { store: storeAddress(site.storage), prefix: runPrefix(run) };
-  const template = errandPod(run, site, agentImage, ['clean', JSON.stringify(order)]);
-  const name = ownedName(run, 'clean', siteText);
+  const access = JSON.parse(accessText) as StoreAccess;
+  const order: CleanOrder = { store: storeAddress(access.storage), prefix: runPrefix(run) };
+  const template = storePod(run, access, agentImage, ['clean', JSON.stringify(order)]);
+  const name = ownedName(run, 'clean', accessText);
   template.metadata.labels[LABELS.cleans] = run.uid;
   // The run does not own it, or a foreground delete would take it away.
   const job = {
@@ -86,11 +86,13 @@ export async function cleanRun(cleaner: Cleaner, stores: string[], ownClaim?: st
   const labelSelector = `${LABELS.runUid}=${run.uid}`;
   await tasks.retryForever("delete the run's Jobs", async () => {
     await api.deleteAll(JOBS, run.namespace, labelSelector);
+    // Some have outlived their Jobs.
+    await api.deleteAll(PODS, run.namespace, labelSelector);
     await api.deleteAll(CONFIG_MAPS, run.namespace, `${labelSelector},${LABELS.stage}`);
     if (ownClaim) await api.delete(CLAIMS, run.namespace, ownClaim);
   });
   if (stores.length === 0) return;
-  // A pod that is still publishing would leave files behind.
+  // A pod that is still committing would leave files behind.
   await poll(cleaner, async (waited) => {
     const pods = await api.list<RawPod>(PODS, run.namespace, { labelSelector });
     return waited > PODS_PATIENCE_MS || pods.every((pod) => seePod(pod).ended) || undefined;

@@ -1,5 +1,5 @@
-import type { Observed } from '../../engine/observed.ts';
 import type { RunIdentity } from '../../api/object-names.ts';
+import type { RunEvent } from '../../engine/decision.ts';
 import type { TaskGroup } from '../../kube/task-group.ts';
 import type { Dependencies } from '../dependencies.ts';
 
@@ -7,10 +7,7 @@ import type { Dependencies } from '../dependencies.ts';
 export interface RunContext {
   deps: Dependencies;
   run: RunIdentity;
-  facts: Observed;
   tasks: TaskGroup;
-  /** Shared by all runs: how many have a status to save. */
-  backlog: { size: number };
-  /** Asks for a new decision, because something has changed about this Job, or about the run. */
-  requeue: (job?: string) => void;
+  /** Tells the engine what a request has found, and asks for a new decision. */
+  report: (event: RunEvent) => void;
 }

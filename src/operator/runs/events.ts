@@ -1,9 +1,13 @@
 import { API_VERSION } from '../../api/names.ts';
 import { EVENTS } from '../../kube/resources.ts';
 import type { RunIdentity } from '../../api/object-names.ts';
+import type { Notice } from '../../engine/decision.ts';
 import type { Dependencies } from '../dependencies.ts';
+import type { RunContext } from './context.ts';
 
 const MESSAGE_LENGTH = 1000;
+/** For each save. A wide failure says no more in a thousand Events than in a few. */
+const MOST_EVENTS = 6;
 
 /** Logs it too. An Event that is lost is not sent again: status has all that it says. */
 export async function sendEvent(
@@ -32,4 +36,15 @@ export async function sendEvent(
   await api
     .create(EVENTS, namespace, event, { metadataOnly: true })
     .catch((error: unknown) => log.debug({ err: error }, 'cannot send an Event'));
+}
+
+export async function announce({ deps, run }: RunContext, notices: Notice[]): Promise<void> {
+  for (const notice of notices) {
+    if (notice.kind === 'attempt') deps.metrics.taskFinished(notice.phase, notice.runMs / 1000, notice.waitMs / 1000);
+    if (notice.kind === 'run') deps.metrics.runFinished(notice.phase, notice.ms / 1000);
+  }
+  const events = notices.filter((notice) => notice.kind === 'event');
+  // The last is the one that says how the run ended.
+  const sent = events.length > MOST_EVENTS ? [...events.slice(0, MOST_EVENTS - 1), events.at(-1)!] : events;
+  for (const { type, reason, message } of sent) await sendEvent(deps, run, type, reason, message);
 }

@@ -1,129 +1,104 @@
-/** Carries one live run: loads it, decides whenever something changes, and acts on the decision. */
+/** Carries one live run: loads it, and passes events and commands between the engine and the executor. */
 import type { DagJob } from '../../api/objects.ts';
 import type { DagTemplateSpec } from '../../api/spec.ts';
 import type { DagJobStatus } from '../../api/status.ts';
-import { DAG_JOBS } from '../../kube/resources.ts';
-import { NewerFormatError } from '../../ledger/stored.ts';
 import { decide } from '../../engine/decide.ts';
-import { type Decision, type Observed, type ObservedJob, noJobFacts } from '../../engine/observed.ts';
+import type { Decision, DecisionInput, Notice, RunEvent } from '../../engine/decision.ts';
 import { type Claim, RUN_KEY } from '../../engine/policies/concurrency.ts';
-import { withJournal } from '../../executors/job/manifests/job.ts';
-import { answer } from './answers.ts';
-import { LedgerStore, DamagedError } from './ledger-store.ts';
-import { JobCreator } from '../../executors/job/creator.ts';
-import { perform } from './effects.ts';
+import type { Run } from '../../engine/run.ts';
+import type { Executor, ExecutorHost } from '../../executors/executor.ts';
+import type { ReconcileResult } from '../../kube/queue.ts';
+import { DAG_JOBS } from '../../kube/resources.ts';
 import { TaskGroup } from '../../kube/task-group.ts';
-import { liftGate } from '../../executors/job/gates.ts';
+import { NewerFormatError } from '../../ledger/stored.ts';
+import type { Dependencies } from '../dependencies.ts';
+import type { RunContext } from './context.ts';
+import { lookUpCache, perform } from './effects.ts';
+import { DamagedError, LedgerStore } from './ledger-store.ts';
 import { type RunSnapshot, snapshotOf } from './snapshot.ts';
 import { type Damage, SpecResolver } from './spec-resolver.ts';
-import { StatusWriter } from './status-writer.ts';
-import type { RunContext } from './context.ts';
-import type { Dependencies } from '../dependencies.ts';
+import { StatusWriter, type WriterHost } from './status-writer.ts';
+import { nextStatus } from './status.ts';
 
-/** What a driver gets from, and tells, the keeper of all runs. */
-export interface RunHost extends Pick<Observed, 'jobs' | 'warning' | 'line'>, Pick<RunContext, 'backlog'> {
+/** What a reconciler gets from, and tells, the controller of all runs. */
+export interface RunHost extends Pick<DecisionInput, 'queuePosition'>, Pick<WriterHost, 'backlog' | 'onSuperseded'> {
   template: (name: string) => DagTemplateSpec | undefined;
   claim: (claims: Map<string, Claim>) => void;
-  /** Nothing is under way. */
-  onIdle: () => void;
-  /** What it has in memory cannot be trusted: it must be ended, and the run loaded again. */
-  onBroken: (error?: unknown) => void;
+  executorFor: (host: ExecutorHost) => Executor;
+  /** Asks for `reconcile` to be called. */
+  enqueue: () => void;
 }
 
 interface Loaded {
   store: LedgerStore;
   resolver: SpecResolver;
   writer: StatusWriter;
+  /** From when the run has a plan. */
+  executor?: Executor;
 }
 
-function forgetReads(seen: ObservedJob): void {
-  Object.assign(seen, {
-    creating: undefined,
-    confirmed: undefined,
-    knownAt: undefined,
-    deleted: undefined,
-    reports: [],
-    reportsEnded: undefined,
-  });
-}
-
-export class Driver {
+export class RunReconciler {
   readonly #context: RunContext;
   readonly #host: RunHost;
-  readonly #creator: JobCreator;
   #snapshot: RunSnapshot;
-  /** The snapshot that the latest decision saw, which is the one that status may answer to. */
+  /** The snapshot that the latest decision saw. */
   #decided: RunSnapshot;
   #loaded: Loaded | undefined;
-  #alarm: { at: number; cancel: () => void } | undefined;
+  #events: RunEvent[] = [];
   #claims = new Map<string, Claim>();
-  #poked = false;
-  #exitSeenAt: number | undefined;
+  /** When the next decision is due. */
+  #dueAt = Infinity;
 
   /** `fresh` says that the snapshot can be taken at its word that the run has no status yet. */
   constructor(deps: Dependencies, snapshot: RunSnapshot, host: RunHost, fresh: boolean) {
     const { name, namespace, uid } = snapshot.request;
-    const { jobs, warning, line } = host;
-    for (const seen of jobs.values()) forgetReads(seen);
+    const run = { name, namespace, uid };
+    const tasks = new TaskGroup(deps, { namespace, run: name }, host.enqueue);
+    const report = (event: RunEvent): void => {
+      this.#events.push(event);
+      this.requeue();
+    };
     this.#snapshot = this.#decided = snapshot;
     this.#host = host;
-    this.#context = {
-      deps,
-      run: { name, namespace, uid },
-      facts: { jobs, warning, line, changed: new Set(jobs.keys()), cache: new Map() },
-      tasks: new TaskGroup(deps, { namespace, run: name }, host.onIdle),
-      backlog: host.backlog,
-      requeue: (job) => this.requeue(job),
-    };
-    this.#creator = new JobCreator(this.#context);
-    const { tasks, run } = this.#context;
-    if (fresh) this.#begin(new LedgerStore(deps.api, run, undefined), {}, undefined);
+    this.#context = { deps, run, tasks, report };
+    if (fresh) this.#begin(new LedgerStore(deps, run, undefined), {}, undefined);
     else tasks.start('load', () => tasks.retryForever('load the run', () => this.#load()));
   }
 
-  /** Whether the cluster has all that it knows, as far as `snapshot` shows, and it has no pod to see to. */
+  /** Whether the cluster has all that it knows, as far as the snapshot shows, and it has nothing left to see to. */
   isDone(snapshot: RunSnapshot): boolean {
-    if (!this.#loaded || this.#poked || !this.#context.tasks.idle) return false;
-    const { store, resolver } = this.#loaded;
-    return !store.dirty && snapshot.revision === store.saved && resolver.run?.agenda.alarms.size === 0;
+    if (!this.#loaded || this.#dueAt === 0 || !this.#context.tasks.idle) return false;
+    const { store, executor } = this.#loaded;
+    return !store.dirty && snapshot.revision === store.saved && executor?.idle === true;
   }
 
   /** An older snapshot than the one at hand would bring back requests that were acted on. */
   see(snapshot: RunSnapshot): void {
-    if (snapshot.version <= this.#snapshot.version) return;
     const before = this.#snapshot;
-    this.#snapshot =
-      snapshot.spec || snapshot.generation !== before.generation ? snapshot : { ...snapshot, spec: before.spec };
-    if (
-      snapshot.generation !== before.generation ||
-      JSON.stringify(snapshot.request) !== JSON.stringify(before.request)
-    )
-      this.requeue();
+    if (snapshot.version <= before.version) return;
+    const edited = snapshot.generation !== before.generation;
+    this.#snapshot = snapshot.spec || edited ? snapshot : { ...snapshot, spec: before.spec };
+    if (edited || JSON.stringify(snapshot.request) !== JSON.stringify(before.request)) this.requeue();
   }
 
-  seePod(job: string, exited: boolean): void {
-    if (exited) this.#exitSeenAt ??= this.#context.deps.clock.now();
-    this.#creator.born(job);
-    this.requeue(job);
+  /** Asks for a new decision. */
+  requeue(): void {
+    this.#dueAt = 0;
+    this.#host.enqueue();
   }
 
-  requeue(job?: string): void {
-    if (job !== undefined) this.#context.facts.changed.add(job);
-    if (this.#poked || !this.#loaded || this.#context.tasks.ended) return;
-    this.#poked = true;
-    this.#context.deps.clock.after(0, () => {
-      this.#poked = false;
-      try {
-        if (!this.#context.tasks.ended) this.#step(this.#loaded!);
-      } catch (error) {
-        this.#host.onBroken(error);
-      }
-    });
+  /** If it throws, what is in memory cannot be trusted: the reconciler must be ended, and the run loaded again. */
+  reconcile(): ReconcileResult {
+    if (this.#loaded && this.#dueAt <= this.#context.deps.clock.now()) {
+      this.#dueAt = Infinity;
+      const wakeAt = this.#step(this.#loaded);
+      this.#dueAt = Math.min(this.#dueAt, wakeAt);
+    }
+    return { wakeAt: this.#loaded && this.#dueAt < Infinity ? this.#dueAt : undefined };
   }
 
   /** Resolves once no request is in flight. */
   async end({ flush }: { flush: boolean }): Promise<void> {
-    this.#alarm?.cancel();
     await this.#context.tasks.end();
     if (flush) await this.#loaded?.writer.flush();
   }
@@ -138,10 +113,10 @@ export class Driver {
       this.#snapshot = { ...this.#snapshot, spec: snapshot.spec };
     const { status = {} } = live;
     try {
-      this.#begin(await LedgerStore.load(deps.api, run, status), status, undefined);
+      this.#begin(await LedgerStore.load(deps, run, status), status, undefined);
     } catch (error) {
       if (error instanceof DamagedError)
-        return this.#begin(new LedgerStore(deps.api, run, status), status, {
+        return this.#begin(new LedgerStore(deps, run, status), status, {
           message: error.message,
           stored: status.ledger!,
         });
@@ -152,41 +127,91 @@ export class Driver {
   }
 
   #begin(store: LedgerStore, status: DagJobStatus, damage: Damage | undefined): void {
-    const { deps, facts, tasks } = this.#context;
+    const { deps, tasks } = this.#context;
     if (tasks.ended) return;
     const resolver = new SpecResolver(deps, store.ledger, damage, this.#host.template);
-    const writer = new StatusWriter(this.#context, store, resolver, status, () => this.#decided, this.#host.onBroken);
-    for (const { job } of store.ledger.submissions.values()) {
-      if (!facts.jobs.has(job)) facts.jobs.set(job, noJobFacts());
-      facts.changed.add(job);
-    }
+    const writer = new StatusWriter(this.#context, store, status, {
+      backlog: this.#host.backlog,
+      onSuperseded: this.#host.onSuperseded,
+      taskCount: () => resolver.run?.plan.tasks.length,
+      next: () => {
+        const { run, standing, errors, generation, specBytes } = resolver;
+        const executorWaits = this.#loaded?.executor?.waits() ?? [];
+        return nextStatus({
+          run,
+          standing,
+          errors,
+          generation,
+          specBytes,
+          executorWaits,
+          snapshot: this.#decided,
+          stored: status.ledger,
+        });
+      },
+    });
     const key = resolver.run?.plan.spec.concurrency?.key;
-    const { startedAt, finishedAt } = store.ledger.run;
-    if (key !== undefined && startedAt !== undefined && finishedAt === undefined)
+    const { startedAt, state } = store.ledger.run;
+    if (key !== undefined && startedAt !== undefined && state !== 'Finished')
       this.#claims.set(RUN_KEY + key, { held: 1, waiting: 0, since: 0 });
     this.#loaded = { store, resolver, writer };
     this.requeue();
   }
 
-  #step(loaded: Loaded): void {
-    const { deps, facts } = this.#context;
+  /** Gives when to step again. */
+  #step(loaded: Loaded): number {
     const { resolver, writer } = loaded;
     this.#decided = this.#snapshot;
     resolver.update(this.#snapshot);
     const { run } = resolver;
-    const decision =
-      run &&
-      decide({
-        run,
-        request: this.#snapshot.request,
-        facts,
-        agentImage: deps.agentImage,
-        now: deps.clock.now(),
-        elapsed: deps.clock.stopwatch(),
-      });
-    this.#claim(loaded, decision?.claims ?? new Map());
-    if (decision) this.#act(loaded, decision);
-    writer.note(decision?.notices ?? []);
+    if (!run) {
+      this.#claim(loaded, new Map());
+      writer.note([]);
+      return Infinity;
+    }
+    const executor = (loaded.executor ??= this.#executorFor(run, writer));
+    const decisions = this.#converge(run, executor);
+    const { claims, cacheLookups, wakeAt = Infinity } = decisions.at(-1)!;
+    const executorWakeAt = executor.flush() ?? Infinity;
+    this.#claim(loaded, claims);
+    for (const key of cacheLookups) lookUpCache(this.#context, key);
+    for (const effect of decisions.flatMap(({ effects }) => effects))
+      writer.afterSave(() => perform(this.#context, run.ledger, effect));
+    writer.note(decisions.flatMap(({ notices }): Notice[] => notices));
+    return Math.min(wakeAt, executorWakeAt);
+  }
+
+  /** Decides until the executor has nothing more to say. */
+  #converge(run: Run, executor: Executor): Decision[] {
+    const { clock } = this.#context.deps;
+    const input = {
+      run,
+      request: this.#snapshot.request,
+      queuePosition: this.#host.queuePosition,
+      elapsed: clock.stopwatch(),
+    };
+    const decisions: Decision[] = [];
+    let events: RunEvent[] = [...this.#events.splice(0), ...executor.events()];
+    do {
+      const decision = decide({ ...input, events, now: clock.now() });
+      decisions.push(decision);
+      executor.apply(decision.commands, decision.imageLookups);
+      events = executor.events();
+    } while (events.length > 0);
+    return decisions;
+  }
+
+  #executorFor(run: Run, persistence: StatusWriter): Executor {
+    const { deps, tasks } = this.#context;
+    const { api, clock } = deps;
+    return this.#host.executorFor({
+      api,
+      clock,
+      tasks,
+      run,
+      persistence,
+      request: () => this.#snapshot.request,
+      requeue: () => this.requeue(),
+    });
   }
 
   /** A run's own key is given up only once that is saved, or after a crash two runs would find that they hold it. */
@@ -198,28 +223,5 @@ export class Driver {
     }
     this.#claims = claims;
     this.#host.claim(claims);
-  }
-
-  #act({ store, writer }: Loaded, { create, admit, ask, effects, wakeAt }: Decision): void {
-    const { clock } = this.#context.deps;
-    const exitSeenAt = this.#exitSeenAt;
-    this.#exitSeenAt = undefined;
-    const journal = create.length > 0 ? store.journal() : undefined;
-    for (const workload of create) {
-      if (journal)
-        this.#creator.add({ ...workload, job: withJournal(workload.job, journal.revision, journal.text) }, exitSeenAt);
-      else writer.afterSave(() => this.#creator.add(workload, exitSeenAt));
-    }
-    for (const pod of admit) liftGate(this.#context, pod);
-    for (const question of ask) answer(this.#context, question);
-    for (const effect of effects) writer.afterSave(() => perform(this.#context, this.#creator, store.ledger, effect));
-
-    if (wakeAt === this.#alarm?.at) return;
-    this.#alarm?.cancel();
-    const ring = (): void => {
-      this.#alarm = undefined;
-      this.requeue();
-    };
-    this.#alarm = wakeAt === undefined ? undefined : { at: wakeAt, cancel: clock.after(wakeAt - clock.now(), ring) };
   }
 }

@@ -6,9 +6,9 @@ import { requestsDigest } from '../../api/requests.ts';
 import type { DagJobSpec, DagTemplateSpec } from '../../api/spec.ts';
 import type { FieldError, StoredLedger } from '../../api/status.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
-import { acceptRun, resumeRun } from '../../engine/policies/edits.ts';
+import { acceptRun, resumeRun } from '../../engine/resume.ts';
 import type { Run } from '../../engine/run.ts';
-import { compileSource, resolveSpec } from '../../engine/source.ts';
+import { planOf, resolveSpec } from '../../engine/source.ts';
 import { awaitingTemplate, type Headline, invalid } from '../../status/headline.ts';
 import type { RunSnapshot } from './snapshot.ts';
 import type { Dependencies } from '../dependencies.ts';
@@ -45,7 +45,7 @@ export class SpecResolver {
     this.#ledger = ledger;
     this.#templates = templates;
     this.damage = damage;
-    const plan = ledger.source && compileSource(ledger.source).plan;
+    const plan = planOf(ledger);
     if (plan) this.run = resumeRun(plan, ledger);
   }
 
@@ -64,7 +64,7 @@ export class SpecResolver {
         ANNOTATIONS.retry in request.annotations && stored.requests !== requestsDigest(request.annotations);
       if (stored.runId === this.#spec.runId && !retried) return;
       this.damage = undefined;
-      this.#ledger.updateRun({ stores: stored.stores });
+      this.#ledger.noteRun({ stores: stored.stores });
       return this.#resolve(snapshot);
     }
     const name = this.#spec.templateRef?.name;
@@ -81,9 +81,9 @@ export class SpecResolver {
 
     this.#tried = spec.templateRef && this.#templates(spec.templateRef.name);
     const resolution = resolveSpec(spec, run?.ledger.source, this.#templates, this.#deps.defaultStorage);
-    if ('draft' in resolution) {
-      if (run) run.edit = resolution.draft;
-      else this.run = acceptRun(resolution.draft, this.#ledger, request, this.#deps.clock.now());
+    if ('resolved' in resolution) {
+      if (run) run.edit = resolution.resolved;
+      else this.run = acceptRun(resolution.resolved, this.#ledger, request, this.#deps.clock.now());
     } else if ('errors' in resolution) {
       if (run) this.errors = resolution.errors;
       else this.standing = invalid(resolution.errors);

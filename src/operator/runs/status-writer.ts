@@ -1,19 +1,13 @@
 /** Keeps a run's status true with as few writes as it can, and holds back what must wait for one. */
-import { digest } from '../../api/digest.ts';
-import { requestsDigest } from '../../api/requests.ts';
-import type { Condition, DagJobStatus, StoredLedger } from '../../api/status.ts';
-import type { Notice } from '../../engine/observed.ts';
-import { expiresAt } from '../../engine/policies/lifecycle.ts';
-import { conditionsFor } from '../../status/conditions.ts';
-import { type Headline, headline, healthOf } from '../../status/headline.ts';
-import { isoTime, taskWaits } from '../../status/tasks.ts';
-import { view, viewBudget } from '../../status/view.ts';
-import { type LedgerStore, SupersededError } from './ledger-store.ts';
-import { announce } from './effects.ts';
+import type { Condition, DagJobStatus } from '../../api/status.ts';
+import type { Notice } from '../../engine/decision.ts';
+import type { Persistence } from '../../executors/executor.ts';
 import { retryDelay } from '../../kube/task-group.ts';
-import type { RunSnapshot } from './snapshot.ts';
-import type { SpecResolver } from './spec-resolver.ts';
+import type { Journal } from '../../ledger/stored.ts';
 import type { RunContext } from './context.ts';
+import { announce } from './events.ts';
+import { type LedgerStore, SupersededError } from './ledger-store.ts';
+import { type NextStatus, signatureOf } from './status.ts';
 
 /** Changes that nothing waits for are gathered this long. */
 const GATHER_MS = 150;
@@ -23,67 +17,72 @@ const GATHER_PER_RUN_MS = 25;
 const EXPLAIN_AFTER = 3;
 /** A write costs everyone time in proportion to the run's size, so a large run writes less often. */
 const PAUSE_MS = { task: 0.15, unit: 0.005, most: 3000 };
+/** A run whose pause is longer than this commits its dispatches to a journal. */
+const JOURNAL_FROM_MS = 4;
 
-function signatureOf(
-  { phase, reason, message, errors }: Partial<Record<keyof Headline, unknown>>,
-  generation: unknown,
-  requests: unknown,
-): string {
-  return digest([phase, reason, message, errors, generation, requests], 16);
+export interface WriterHost {
+  next: () => NextStatus | undefined;
+  /** How many tasks the run has. Undefined if it has no plan, so that its status is all that anyone waits for. */
+  taskCount: () => number | undefined;
+  /** Shared by all runs: how many have a status to save. */
+  backlog: { size: number };
+  onSuperseded: () => void;
 }
 
-export class StatusWriter {
+export class StatusWriter implements Persistence {
   readonly #context: RunContext;
   readonly #store: LedgerStore;
-  readonly #resolver: SpecResolver;
-  readonly #snapshot: () => RunSnapshot;
-  readonly #onSuperseded: () => void;
-  /** Kept as it is if it gives no run. */
-  readonly #stored: StoredLedger | undefined;
+  readonly #host: WriterHost;
   #conditions: Condition[] | undefined;
   #signature: string;
   #waits: string | undefined;
-  #afterSave: (() => void)[] = [];
+  #afterSave: { action: () => void; urgent: boolean }[] = [];
+  #afterCommit: (() => void)[] = [];
   #notices: Notice[] = [];
   /** When status was first in doubt since the last look; undefined if it is known to be true. */
   #staleSince: number | undefined;
-  #lastSave = { endedAt: -Infinity, tookMs: 0, pause: 0 };
+  #lastSave = { endedAt: -Infinity, tookMs: 0 };
   #wake: (() => void) | undefined;
   #saving = false;
-  /** Tells this writer's tasks apart. */
+  #committing = false;
+  /** Tells this writer's pieces of work apart. */
   #rounds = 0;
 
-  constructor(
-    context: RunContext,
-    store: LedgerStore,
-    resolver: SpecResolver,
-    status: DagJobStatus,
-    snapshot: () => RunSnapshot,
-    onSuperseded: () => void,
-  ) {
+  constructor(context: RunContext, store: LedgerStore, status: DagJobStatus, host: WriterHost) {
     this.#context = context;
     this.#store = store;
-    this.#resolver = resolver;
-    this.#snapshot = snapshot;
-    this.#onSuperseded = onSuperseded;
+    this.#host = host;
     this.#conditions = status.conditions;
-    this.#stored = status.ledger;
     this.#signature = signatureOf(status, status.observedGeneration, status.ledger?.requests);
   }
 
-  /** Runs `action` once all that is now recorded is saved. */
-  afterSave(action: () => void): void {
-    if (this.#store.dirty) this.#afterSave.push(action);
+  get term(): number | undefined {
+    return this.#store.term;
+  }
+
+  journal(): Journal | undefined {
+    return this.#store.journal();
+  }
+
+  afterSave(action: () => void, urgency?: 'no hurry'): void {
+    if (this.#store.dirty) this.#afterSave.push({ action, urgent: urgency === undefined });
     else action();
+  }
+
+  afterCommit(action: () => void): void {
+    if (!this.#store.dirty || this.#pauseMs < JOURNAL_FROM_MS) return this.afterSave(action);
+    this.#afterCommit.push(action);
+    if (!this.#committing) this.#context.tasks.start(`commit ${this.#rounds++}`, () => this.#commit());
   }
 
   /** After each decision. */
   note(notices: Notice[]): void {
+    const { deps, tasks } = this.#context;
+    const { backlog } = this.#host;
     for (const notice of notices) this.#notices.push(notice);
-    this.#staleSince ??= this.#context.deps.clock.now();
+    this.#staleSince ??= deps.clock.now();
     if (this.#urgent) this.#wake?.();
     if (this.#saving) return;
-    const { tasks, backlog } = this.#context;
     tasks.start(`save status ${this.#rounds++}`, () => {
       backlog.size++;
       return this.#keepTrue().finally(() => backlog.size--);
@@ -95,26 +94,52 @@ export class StatusWriter {
     if (this.#store.dirty) await this.#save().catch(() => {});
   }
 
+  get #pauseMs(): number {
+    return Math.min(
+      PAUSE_MS.most,
+      (this.#host.taskCount() ?? 0) * PAUSE_MS.task + this.#store.ledger.unitCount * PAUSE_MS.unit,
+    );
+  }
+
+  get #finished(): boolean {
+    return this.#store.ledger.run.state === 'Finished';
+  }
+
   get #urgent(): boolean {
-    const { run } = this.#resolver;
-    return this.#afterSave.length > 0 || !run || (this.#store.dirty && run.ledger.run.finishedAt !== undefined);
+    return (
+      this.#afterSave.some(({ urgent }) => urgent) ||
+      this.#host.taskCount() === undefined ||
+      (this.#store.dirty && this.#finished)
+    );
   }
 
   #dueAt(): number {
-    const { run } = this.#resolver;
-    const { endedAt, tookMs, pause } = this.#lastSave;
-    if (this.#urgent) return run?.ledger.run.finishedAt === undefined ? endedAt + pause : 0;
-    const gather = Math.min(PAUSE_MS.most, GATHER_MS + (this.#context.backlog.size - 1) * GATHER_PER_RUN_MS);
+    const { endedAt, tookMs } = this.#lastSave;
+    if (this.#urgent) return this.#finished ? 0 : endedAt + this.#pauseMs;
+    const gather = Math.min(PAUSE_MS.most, GATHER_MS + (this.#host.backlog.size - 1) * GATHER_PER_RUN_MS);
     // An API server that is slow is busy, and is given more time between writes.
-    return Math.max(this.#staleSince! + gather, endedAt + Math.max(pause, Math.min(PAUSE_MS.most, 4 * tookMs)));
+    return Math.max(this.#staleSince! + gather, endedAt + Math.max(this.#pauseMs, Math.min(PAUSE_MS.most, 4 * tookMs)));
+  }
+
+  async #commit(): Promise<void> {
+    this.#committing = true;
+    // The rest of the step that asked for it may record more.
+    await Promise.resolve();
+    while (this.#afterCommit.length > 0 && !this.#context.tasks.ended) {
+      const actions = this.#afterCommit.splice(0);
+      const committed = await this.#store.commit();
+      for (const action of actions) {
+        if (committed) action();
+        else this.afterSave(action);
+      }
+      if (!committed) this.note([]);
+    }
+    this.#committing = false;
   }
 
   async #keepTrue(): Promise<void> {
-    const {
-      deps: { clock, log },
-      tasks,
-      run,
-    } = this.#context;
+    const { deps, tasks, run } = this.#context;
+    const { clock, log } = deps;
     this.#saving = true;
     for (let failures = 0; this.#staleSince !== undefined && !tasks.ended;) {
       const wait = this.#dueAt() - clock.now();
@@ -127,14 +152,11 @@ export class StatusWriter {
         await this.#save();
         failures = 0;
       } catch (error) {
-        if (error instanceof SupersededError) return this.#onSuperseded();
-        log.warn(
-          { namespace: run.namespace, run: run.name, cause: (error as Error).message },
-          'cannot save the status yet',
-        );
+        if (error instanceof SupersededError) return this.#host.onSuperseded();
+        const cause = (error as Error).message;
+        log.warn({ namespace: run.namespace, run: run.name, cause }, 'cannot save the status yet');
         this.#staleSince ??= clock.now();
-        if (failures === EXPLAIN_AFTER)
-          await this.#store.explain(`cannot save the run's state: ${(error as Error).message}`);
+        if (failures === EXPLAIN_AFTER) await this.#store.explain(`cannot save the run's state: ${cause}`);
         await tasks.sleep(retryDelay(failures++));
       }
     }
@@ -142,57 +164,31 @@ export class StatusWriter {
   }
 
   async #save(): Promise<void> {
-    const {
-      deps: { clock },
-      tasks,
-    } = this.#context;
-    const { run, standing, errors, generation, specBytes } = this.#resolver;
-    const { request, annotationBytes } = this.#snapshot();
-    // A finished run's status must not seem to answer an edit or retry that has yet to take effect.
-    if (run?.hold && run.ledger.run.finishedAt !== undefined) return;
-    const waits = run ? taskWaits(run) : new Map();
-    const line = run ? headline(run, waits, errors) : standing!;
-    // A request that the run has not yet acted on is not answered by this status.
-    const requests = run
-      ? run.hold?.reason === 'Draining'
-        ? ''
-        : requestsDigest(request.annotations)
-      : this.#stored?.requests;
-    const signature = signatureOf(line, generation, requests);
-    const waitsSignature = digest([...waits], 16);
+    const next = this.#host.next();
+    if (!next) return;
+    const { line, signature, waitsSignature } = next;
     const [actions, notices] = [this.#afterSave.length, this.#notices.length];
-
-    if (this.#store.dirty || signature !== this.#signature || waitsSignature !== (this.#waits ?? waitsSignature)) {
-      const now = clock.now();
-      const conditions = conditionsFor(healthOf(line), generation, this.#conditions, now);
-      const shown = run ? view(run, waits, viewBudget(specBytes + annotationBytes)) : { ledger: this.#stored };
-      const header = run && {
-        requests: requests!,
-        runId: run.plan.spec.runId,
-        stores: run.ledger.run.stores,
-        expiresAt: isoTime(expiresAt(run)),
-      };
-      this.#signature = '';
-      await this.#store.save({ ...shown, ...line, conditions, observedGeneration: generation }, header);
-      if (
-        line.errors &&
-        !this.#conditions?.some(
-          ({ reason, observedGeneration }) => reason === line.reason && observedGeneration === generation,
-        )
-      ) {
-        this.#notices.push({ kind: 'event', type: 'Warning', reason: line.reason, message: line.message });
-      }
-      this.#conditions = conditions;
-      const pause = Math.min(
-        PAUSE_MS.most,
-        (run?.plan.tasks.length ?? 0) * PAUSE_MS.task + this.#store.ledger.unitCount * PAUSE_MS.unit,
-      );
-      this.#lastSave = { endedAt: clock.now(), tookMs: clock.now() - now, pause };
-    }
+    if (this.#store.dirty || signature !== this.#signature || waitsSignature !== (this.#waits ?? waitsSignature))
+      await this.#write(next);
     this.#signature = signature;
     this.#waits = waitsSignature;
-    for (const action of this.#afterSave.splice(0, actions)) action();
+    for (const { action } of this.#afterSave.splice(0, actions)) action();
     const due = this.#notices.splice(0, line.errors ? Infinity : notices);
-    if (due.length > 0) tasks.start(`announce ${this.#rounds++}`, () => announce(this.#context, due));
+    if (due.length > 0) this.#context.tasks.start(`announce ${this.#rounds++}`, () => announce(this.#context, due));
+  }
+
+  async #write({ line, generation, build }: NextStatus): Promise<void> {
+    const { clock } = this.#context.deps;
+    const now = clock.now();
+    const { status, header } = build(this.#conditions, now);
+    this.#signature = '';
+    await this.#store.save(status, header);
+    const known = this.#conditions?.some(
+      ({ reason, observedGeneration }) => reason === line.reason && observedGeneration === generation,
+    );
+    if (line.errors && !known)
+      this.#notices.push({ kind: 'event', type: 'Warning', reason: line.reason, message: line.message });
+    this.#conditions = status.conditions;
+    this.#lastSave = { endedAt: clock.now(), tookMs: clock.now() - now };
   }
 }

@@ -1,16 +1,16 @@
 /** Gets a run's store ready: its claim, or the finalizer that lets its files be deleted from someone else's. */
 import { FILES_FINALIZER } from '../../api/names.ts';
+import { ownedMetadata, type RunIdentity } from '../../api/object-names.ts';
 import type { Metadata } from '../../api/objects.ts';
 import type { Storage } from '../../api/storage.ts';
+import type { StoreState } from '../../engine/run.ts';
+import { claimName } from '../../executors/job/manifests/agent.ts';
+import type { Api } from '../../kube/client.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { CLAIMS, DAG_JOBS } from '../../kube/resources.ts';
-import type { StoreState } from '../../engine/observed.ts';
-import { claimName, outlivesRun } from '../../executors/job/manifests/agent.ts';
-import { ownedMetadata } from '../../executors/job/manifests/job.ts';
-import type { RunIdentity } from '../../api/object-names.ts';
 import { retryDelay } from '../../kube/task-group.ts';
+import { outlivesRun } from '../../plan/storage.ts';
 import type { RunContext } from './context.ts';
-import type { Api } from '../dependencies.ts';
 
 interface Claim {
   metadata: Metadata;
@@ -28,7 +28,7 @@ export async function setFinalizer(api: Api, { namespace, name, uid }: RunIdenti
   await api.patch(DAG_JOBS, namespace, name, { metadata: change }, { type: 'merge', metadataOnly: true });
 }
 
-async function inspect(api: Api, run: RunIdentity, storage: Storage): Promise<StoreState> {
+async function inspect(api: Api, run: RunIdentity, storage: Storage): Promise<Omit<StoreState, 'of'>> {
   if (outlivesRun(storage)) await setFinalizer(api, run, true);
   const name = claimName(run, storage);
   if (name === undefined) return { sharesNode: false };
@@ -54,7 +54,7 @@ async function inspect(api: Api, run: RunIdentity, storage: Storage): Promise<St
 
 /** Looks again until nothing is wrong, or `wanted` says that the run has moved on. */
 export async function prepareStorage(
-  { deps, run, facts, tasks, requeue }: RunContext,
+  { deps, run, tasks, report }: RunContext,
   storage: Storage,
   wanted: () => boolean,
 ): Promise<void> {
@@ -66,11 +66,9 @@ export async function prepareStorage(
         problem: passing ? 'preparing the store' : `cannot prepare the store: ${(error as Error).message}`,
       };
     });
-    facts.storage = { ...found, of: storage };
-    requeue();
+    report({ kind: 'storeInspected', store: { ...found, of: storage } });
     if (!found.problem) return;
     await tasks.sleep(retryDelay(tries));
   }
-  facts.storage = undefined;
-  requeue();
+  report({ kind: 'storeInspected' });
 }

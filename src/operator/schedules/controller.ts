@@ -4,7 +4,7 @@ import type { RunSummary } from '../../api/run-summary.ts';
 import { type Schedule, readSchedule } from '../../cron/schedule.ts';
 import type { Kube } from '../../kube/client.ts';
 import { Informer } from '../../kube/informer.ts';
-import { type Outcome, WorkQueue } from '../../kube/queue.ts';
+import { type ReconcileResult, WorkQueue } from '../../kube/queue.ts';
 import { CRON_DAG_JOBS } from '../../kube/resources.ts';
 import { CronReconciler } from './reconciler.ts';
 import type { Metrics, ScheduleFacts } from '../metrics.ts';
@@ -25,7 +25,7 @@ export async function startCronController(options: CronControllerOptions): Promi
   const { kube, namespaces, labelSelector, log, metrics, runs } = options;
   const schedules = new Map<string, { schedule: Schedule; reconciler: CronReconciler }>();
 
-  async function work(uid: string): Promise<Outcome> {
+  async function work(uid: string): Promise<ReconcileResult> {
     metrics.setQueueDepth('schedules', queue.depth);
     const known = schedules.get(uid);
     return known?.reconciler.reconcile(known.schedule);

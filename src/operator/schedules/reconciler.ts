@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
+import { backoff } from '../../api/backoff.ts';
 import type { CronDagJob, CronDagJobStatus } from '../../api/cron.ts';
 import { ANNOTATIONS } from '../../api/names.ts';
 import type { DagJob, Metadata } from '../../api/objects.ts';
@@ -9,8 +10,8 @@ import { type Start, isActive, runManifest } from '../../cron/runs.ts';
 import { type Schedule, readSchedule } from '../../cron/schedule.ts';
 import { stamp } from '../../cron/zone.ts';
 import { ApiError, type Kube } from '../../kube/client.ts';
-import { backoff } from '../../kube/pause.ts';
-import type { Outcome } from '../../kube/queue.ts';
+import { jittered } from '../../kube/pause.ts';
+import type { ReconcileResult } from '../../kube/queue.ts';
 import { CRON_DAG_JOBS, DAG_JOBS } from '../../kube/resources.ts';
 
 const RECHECK_MS = 5000;
@@ -33,7 +34,7 @@ export class CronReconciler {
     this.#cachedRuns = cachedRuns;
   }
 
-  async reconcile(cached: Schedule): Promise<Outcome> {
+  async reconcile(cached: Schedule): Promise<ReconcileResult> {
     // The watch has yet to bring our own write, which will bring us back here.
     if (cached.deleting || cached.resourceVersion === this.#superseded) return;
     const { namespace, name, uid } = cached;
@@ -54,7 +55,7 @@ export class CronReconciler {
       this.#refused = undefined;
       if (refusal !== undefined) {
         const times = (refused?.times ?? 0) + 1;
-        const until = Date.now() + backoff(times, 1000, 30_000);
+        const until = Date.now() + jittered(backoff(times, { initialMs: 1000, maxMs: 30_000 }));
         this.#refused = { message: refusal, generation: schedule.generation, times, until };
         decision = decide(schedule, await this.#runs(namespace), Date.now(), refusal);
       }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { type TestContext, test } from 'node:test';
-import { type Outcome, WorkQueue } from '../../../src/kube/queue.ts';
+import { type ReconcileResult, WorkQueue } from '../../../src/kube/queue.ts';
 
 const DAY = 86_400_000;
 
@@ -8,7 +8,7 @@ async function settle() {
   for (let turn = 0; turn < 5; turn++) await new Promise((resolve) => setImmediate(resolve));
 }
 
-function setUp(t: TestContext, work: (key: string) => Outcome | Promise<Outcome>, concurrency = 2) {
+function setUp(t: TestContext, work: (key: string) => ReconcileResult | Promise<ReconcileResult>, concurrency = 2) {
   t.mock.timers.enable({ apis: ['setTimeout', 'Date'] });
   const calls: string[] = [];
   const errors: string[] = [];
@@ -79,7 +79,7 @@ test('the earliest wake time wins, and work cancels it', async (t) => {
 });
 
 test('stop waits for the work in hand and starts no more', async (t) => {
-  const gate = Promise.withResolvers<Outcome>();
+  const gate = Promise.withResolvers<ReconcileResult>();
   const { queue, after } = setUp(t, () => gate.promise, 1);
   queue.start();
   for (const key of 'ab') queue.add(key);

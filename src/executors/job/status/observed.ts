@@ -1,5 +1,5 @@
 /** Jobs, pods and Events cut down to the fields that decisions use. */
-import { LABELS, SCHEDULING_GATE } from '../../../api/names.ts';
+import { ANNOTATIONS, LABELS, SCHEDULING_GATE } from '../../../api/names.ts';
 import type { Metadata } from '../../../api/objects.ts';
 
 export const JOB_LABEL = 'batch.kubernetes.io/job-name';
@@ -56,11 +56,11 @@ export interface RawPod {
 
 export interface RawJob {
   metadata: Metadata;
-  spec: { suspend?: boolean };
+  spec: { suspend?: boolean; template?: { spec?: { volumes?: { configMap?: { name?: string } }[] } } };
   status?: { conditions?: RawCondition[]; completedIndexes?: string; failedIndexes?: string };
 }
 
-export type Container = { name: string } & (
+export type Container = { name: string; imageId?: string } & (
   | { state: 'waiting'; reason?: string; message?: string }
   | { state: 'running'; startedAt: number }
   | {
@@ -68,13 +68,14 @@ export type Container = { name: string } & (
       exitCode: number;
       reason?: string;
       message?: string;
-      imageId?: string;
       startedAt?: number;
       finishedAt?: number;
       /** It was seen ended before anything disturbed the pod. */
       undisturbed: boolean;
     }
 );
+
+export type EndedContainer = Extract<Container, { state: 'ended' }>;
 
 export interface Disturbance {
   reason: 'Evicted' | 'PodLost';
@@ -97,6 +98,9 @@ export interface SeenPod {
   node?: string;
   /** Nothing in it runs, or ever will. */
   ended: boolean;
+  succeeded: boolean;
+  /** It has been told its task's exit code. */
+  toldExit: boolean;
   /** It has left the API server, and this is how it was last seen. */
   gone?: boolean;
   /** It is being deleted, or has been given a deadline. */
@@ -121,10 +125,15 @@ export interface SeenJob {
   name: string;
   /** Its `runKey`. */
   run: string;
+  stage: string;
+  createdAt: number;
+  /** It has a ConfigMap of its own name. */
+  hasPayload: boolean;
   suspended: boolean;
-  finished: boolean;
+  end?: 'Complete' | 'Failed';
   /** Ranges of an Indexed Job's indexes that will get no further pod. */
-  endedIndexes: string;
+  completedIndexes?: string;
+  failedIndexes?: string;
 }
 
 /** With the namespace, so that nobody reaches a run by copying its label to a pod somewhere else. */
@@ -160,8 +169,9 @@ function disturbanceOf({ metadata, status }: RawPod): Disturbance | undefined {
   return deletion ? { reason: 'PodLost', message: `pod ${metadata.name} was deleted`, at } : undefined;
 }
 
-function containerOf({ name, state, imageID }: RawContainerStatus, undisturbed: boolean): Container {
-  if (state?.running) return { name, state: 'running', startedAt: timeOf(state.running.startedAt) ?? 0 };
+function seeContainer({ name, state, imageID }: RawContainerStatus, undisturbed: boolean): Container {
+  if (state?.running)
+    return { name, imageId: imageID, state: 'running', startedAt: timeOf(state.running.startedAt) ?? 0 };
   if (!state?.terminated) return { name, state: 'waiting', ...state?.waiting };
   const { exitCode, reason, message, startedAt, finishedAt } = state.terminated;
   const times = { startedAt: timeOf(startedAt), finishedAt: timeOf(finishedAt) };
@@ -193,7 +203,7 @@ export function seePod(raw: RawPod, previous?: SeenPod): SeenPod {
       const earlier = before?.containers[at];
       return earlier?.name === container.name && earlier.state === 'ended' && earlier.undisturbed
         ? earlier
-        : containerOf(container, !disturbance && !stopping);
+        : seeContainer(container, !disturbance && !stopping);
     },
   );
   const scheduled = condition('PodScheduled');
@@ -209,6 +219,8 @@ export function seePod(raw: RawPod, previous?: SeenPod): SeenPod {
     gate: gates.includes(SCHEDULING_GATE) ? gates.indexOf(SCHEDULING_GATE) : undefined,
     node: spec.nodeName,
     ended: status.phase === 'Succeeded' || status.phase === 'Failed',
+    succeeded: status.phase === 'Succeeded',
+    toldExit: metadata.annotations?.[ANNOTATIONS.exitCode] !== undefined,
     stopping,
     mounted: condition('PodReadyToStartContainers')?.status === 'True',
     derelict:
@@ -226,6 +238,15 @@ export function seePod(raw: RawPod, previous?: SeenPod): SeenPod {
   };
 }
 
+export function containerIn(pod: SeenPod, name: string): Container | undefined {
+  return pod.containers.find((container) => container.name === name);
+}
+
+/** Nothing in it runs, as far as anyone can tell. */
+export function isOver({ ended, gone }: SeenPod): boolean {
+  return ended || gone === true;
+}
+
 /** Whether it goes on unless someone stops it. */
 export function isAtWork({ ended, gone, stopping, workDone }: SeenPod): boolean {
   return !ended && !gone && !stopping && !workDone;
@@ -235,9 +256,14 @@ export function seeJob({ metadata, spec, status }: RawJob): SeenJob {
   return {
     name: metadata.name,
     run: runKey({ namespace: metadata.namespace, uid: metadata.labels?.[LABELS.runUid] ?? '' }),
+    stage: metadata.labels?.[LABELS.stage] ?? '',
+    createdAt: Date.parse(metadata.creationTimestamp),
+    hasPayload: spec.template?.spec?.volumes?.some(({ configMap }) => configMap?.name === metadata.name) ?? false,
     suspended: spec.suspend === true,
-    finished:
-      status?.conditions?.some(({ type, status }) => status === 'True' && /^(Complete|Failed)$/.test(type)) ?? false,
-    endedIndexes: [status?.completedIndexes, status?.failedIndexes].filter(Boolean).join(','),
+    end: (['Complete', 'Failed'] as const).find((end) =>
+      status?.conditions?.some(({ type, status }) => type === end && status === 'True'),
+    ),
+    completedIndexes: status?.completedIndexes,
+    failedIndexes: status?.failedIndexes,
   };
 }

@@ -54,7 +54,7 @@ export function podWait(pod: SeenPod, warning: string | undefined): Wait | undef
     if (reason && container.state === 'waiting')
       return { reason, message: container.message ?? `${container.reason}`, lasting: true };
   }
-  if (pod.containers.some(({ state }) => state === 'running')) return undefined;
+  if (pod.containers.length > 0 && pod.containers.every(({ state }) => state !== 'waiting')) return undefined;
   if (warning && !pod.mounted) return { reason: 'ConfigMissing', message: warning, lasting: true };
   return { reason: 'Starting', message: `pod ${pod.name} is starting` };
 }
