@@ -9,7 +9,7 @@ import { isRecord } from '../manifest/values.ts';
 import { compile } from '../plan/compile.ts';
 import type { Plan } from '../plan/plan.ts';
 import { checkTemplate, resolveTemplate } from '../plan/template.ts';
-import { oneLine } from './text.ts';
+import { oneLine } from '../client/text.ts';
 
 export type Finding = Position & FieldError & { severity: 'error' | 'warning' };
 

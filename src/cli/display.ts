@@ -1,8 +1,9 @@
 import type { DagJobStatus } from '../api/status.ts';
+import { countPartitions } from '../client/partitions.ts';
 import { print } from './output.ts';
-import { closingLines, headline, partitionCounts, taskLines, taskNote } from './progress.ts';
+import { closingLines, headline, taskLines, taskNote } from './progress.ts';
 import { elapsed } from './style.ts';
-import { firstLine } from './text.ts';
+import { firstLine } from '../client/text.ts';
 
 export interface Display {
   show(status: DagJobStatus): void;
@@ -63,7 +64,7 @@ function plainDisplay(name: string): Display {
         const task = latest.tasks?.[taskName];
         if (!task || (task.phase === 'Pending' && [undefined, 'WaitingForParents', 'Starting'].includes(task.reason)))
           continue;
-        const { total, succeeded } = partitionCounts(task);
+        const [total, succeeded] = [task.partitions?.total ?? 0, countPartitions(task).Succeeded ?? 0];
         const facts = [task.partitions && `${succeeded}/${total}`, task.finishedAt && elapsed(task, 0), taskNote(task)];
         const state = `${task.phase} ${task.reason} ${task.attempts} ${Math.floor((succeeded * 10) / total)}`;
         say(taskName, state, [`${taskName} ${task.phase}`, ...facts.filter(Boolean)].join('  '));

@@ -39,7 +39,7 @@ function program(): Command {
 async function fail(error: unknown): Promise<void> {
   // As in `dagjob logs NAME | head`, a closed pipe only means that the reader has all that it wants.
   if ((error as NodeJS.ErrnoException | undefined)?.code !== 'EPIPE') {
-    const { explain } = await import('./errors.ts');
+    const { explain } = await import('../client/errors.ts');
     const text = process.env.DAGJOB_DEBUG && error instanceof Error ? error.stack : explain(error);
     process.exitCode = 1;
     await new Promise((resolve) => process.stderr.write(`error: ${text}\n`, resolve));

@@ -1,9 +1,9 @@
 /** A run's status as lines for people. */
-import { parseRanges } from '../api/ranges.ts';
 import type { DagJobStatus, TaskStatus } from '../api/status.ts';
+import { countPartitions } from '../client/partitions.ts';
 import { counted, elapsed, faint, inPhase, phaseMark, strong } from './style.ts';
 import { table } from './table.ts';
-import { clip, firstLine, oneLine, printable } from './text.ts';
+import { clip, firstLine, oneLine, printable } from '../client/text.ts';
 
 const BAR_WIDTH = 16;
 const MOST_FAILURES = 5;
@@ -53,29 +53,17 @@ function urgency({ phase, reason }: TaskStatus): number {
   return reason && reason !== 'WaitingForParents' ? 2 : 1;
 }
 
-export function partitionCounts({
-  partitions,
-}: TaskStatus): Record<'total' | 'succeeded' | 'failed' | 'other' | 'running', number> {
-  const size = (ranges = ''): number => parseRanges(ranges).length;
-  return {
-    total: partitions?.total ?? 0,
-    succeeded: size(partitions?.succeeded),
-    failed: size(partitions?.failed),
-    other: size(partitions?.skipped) + size(partitions?.cancelled),
-    running: size(partitions?.running),
-  };
-}
-
 function bar(task: TaskStatus): string {
   if (!task.partitions) return '';
-  const { total, succeeded, failed, other, running } = partitionCounts(task);
+  const { total } = task.partitions;
   if (total === 0) return 'no partitions';
+  const { Succeeded: succeeded = 0, Failed: failed = 0, ...others } = countPartitions(task);
   const parts = [
     ['Succeeded', '█', succeeded],
     ['Failed', '▓', failed],
-    ['Skipped', '─', other],
-    ['Running', '▒', running],
-    ['Pending', '░', total - succeeded - failed - other - running],
+    ['Skipped', '─', (others.Skipped ?? 0) + (others.Cancelled ?? 0)],
+    ['Running', '▒', others.Running ?? 0],
+    ['Pending', '░', others.Pending ?? 0],
   ] as const;
   let [count, drawn] = [0, 0];
   const cells = parts.map(([phase, mark, size]) => {
@@ -97,12 +85,13 @@ export function taskNote({ phase, reason, message, attempts = 0, result }: TaskS
   return notes.filter(Boolean).join('  ');
 }
 
-/** What a reader wants once a run has ended: its errors, its failures with their last log lines, and its outputs. */
+/** What a reader wants once a run has ended: its errors and warnings, its failures with their last log lines, and its outputs. */
 export function closingLines(status: DagJobStatus): string[] {
   const failed = Object.entries(status.tasks ?? {}).filter(([, task]) => task.phase === 'Failed');
   const outputs = Object.entries(status.outputs ?? {});
   return [
     ...(status.errors ?? []).map(({ field, message }) => oneLine(`${field}: ${message}`)),
+    ...(status.warnings ?? []).map((warning) => oneLine(`warning: ${warning}`)),
     ...failed
       .slice(0, MOST_FAILURES)
       .flatMap(([name, task]) => ['', inPhase('Failed', `${name} failed: ${task.reason}`), indent(task.message ?? '')]),

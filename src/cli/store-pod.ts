@@ -8,9 +8,10 @@ import { pause } from '../kube/pause.ts';
 import { CLAIMS, PODS } from '../kube/resources.ts';
 import type { Plan } from '../plan/plan.ts';
 import { claimName } from '../executors/job/manifests/agent.ts';
-import { errandPod, siteOf } from '../executors/job/manifests/store-pod.ts';
+import { storePod } from '../executors/job/manifests/store-pod.ts';
 import { ownedName } from '../api/object-names.ts';
-import { PATHS } from '../protocol/work.ts';
+import { storeAccess } from '../plan/storage.ts';
+import { PATHS } from '../protocol/pod.ts';
 
 /** It ends by itself, should the CLI be killed. */
 const LIFE_SECONDS = 6 * 3600;
@@ -23,8 +24,8 @@ export async function withStorePod(
   work: (pod: string) => Promise<void>,
 ): Promise<void> {
   const run = job.metadata;
-  const site = siteOf(plan, storage, await sharesNode(kube, job, storage));
-  const template = errandPod(run, site, image ?? (await agentImage(kube, job)), ['idle', String(LIFE_SECONDS)]);
+  const access = storeAccess(plan, storage, await sharesNode(kube, job, storage));
+  const template = storePod(run, access, image ?? (await agentImage(kube, job)), ['idle', String(LIFE_SECONDS)]);
   const ownerReferences = [{ apiVersion: API_VERSION, kind: 'DagJob', name: run.name, uid: run.uid }];
   const metadata = { ...template.metadata, generateName: `${ownedName(run, 'files')}-`, ownerReferences };
   const created = await kube.create<V1Pod>(PODS, run.namespace, { metadata, spec: template.spec });

@@ -1,7 +1,6 @@
+import { filesToRemake, retryScope } from '../engine/policies/redo.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import type { Plan } from '../plan/plan.ts';
-import { isAligned } from '../engine/run-index.ts';
-import { retryScope } from '../engine/policies/redo.ts';
 
 export interface Rerun {
   task: string;
@@ -11,32 +10,19 @@ export interface Rerun {
   forFiles: boolean;
 }
 
-/** What a retry would run, parents first. The operator finds the files that are gone only as it comes to need them. */
+/** What a retry would run, parents first. */
 export function forecastRetry(plan: Plan, ledger: Ledger, from?: string): Rerun[] {
   const asked = retryScope(plan, ledger, from);
-  const scope = new Map(asked);
-  for (const task of plan.tasks.toReversed()) {
-    const needed = scope.get(task);
-    for (const edge of needed ? task.parents.filter(({ files }) => files) : []) {
-      const already = scope.get(edge.from) ?? [];
-      if (already === 'all') continue;
-      const gone = [...ledger.units(edge.from.name)]
-        .filter(
-          ([at, unit]) =>
-            unit.phase === 'Succeeded' && !unit.output && (needed === 'all' || !isAligned(edge) || needed!.has(at)),
-        )
-        .map(([at]) => at);
-      if (gone.length > 0) scope.set(edge.from, new Set([...already, ...gone]));
-    }
-  }
-  return plan.tasks.flatMap((task) => {
-    const some = scope.get(task);
-    if (!some) return [];
-    const whole = some === 'all' || some.size === 0 || task.shape.kind === 'single';
-    return {
-      task: task.name,
-      partitions: whole ? undefined : [...some].sort((a, b) => a - b),
-      forFiles: !asked.has(task),
-    };
-  });
+  const remade = filesToRemake(plan, ledger, asked);
+  return plan.tasks
+    .filter((task) => asked.has(task) || remade.has(task))
+    .map((task) => {
+      const scope = asked.get(task) ?? [];
+      const some = scope === 'all' || task.shape.kind === 'single' ? [] : [...scope, ...(remade.get(task) ?? [])];
+      return {
+        task: task.name,
+        partitions: some.length === 0 ? undefined : some.sort((a, b) => a - b),
+        forFiles: !asked.has(task),
+      };
+    });
 }

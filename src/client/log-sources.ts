@@ -1,7 +1,7 @@
 /** Which containers hold the logs that are asked for. */
-import type { Attempt } from '../ledger/records.ts';
 import { containerName } from '../api/object-names.ts';
-import { RUNNER_CONTAINER } from '../protocol/work.ts';
+import { SHARED_CONTAINER } from '../protocol/pod.ts';
+import { attemptsOf } from './attempts.ts';
 import type { FullRun } from './load.ts';
 
 /** With no `attempt`, each partition's latest. */
@@ -17,11 +17,11 @@ export interface Origin {
   attempt: number;
 }
 
-/** One container. A runner's holds many attempts, each line with a prefix that says whose it is. */
+/** One container. A shared one holds many attempts, each line with a prefix that says whose it is. */
 export interface LogSource {
   pod: string;
   container: string;
-  runner: boolean;
+  shared: boolean;
   origins: Origin[];
   running: boolean;
   /** A failure's message, which has the log's last lines and outlives the pod. */
@@ -36,16 +36,16 @@ export function logSources({ plan, ledger }: FullRun, selection: LogSelection, e
     if (selection.task !== undefined && selection.task !== task) continue;
     for (const [partition, unit] of [...ledger.units(task)].sort(([a], [b]) => a - b)) {
       if (selection.partition !== undefined && selection.partition !== partition) continue;
-      const current: Attempt[] = unit.attempts > 0 ? [{ ...unit, attempt: unit.attempts }] : [];
-      const all = [...(unit.history ?? []), ...current].filter(({ pod }) => pod !== undefined);
+      const all = attemptsOf(unit).filter(({ pod }) => pod !== undefined);
       const numbered = all.filter(({ attempt }) => attempt === (selection.attempt ?? attempt));
       for (const chosen of everyAttempt ? numbered : numbered.slice(-1)) {
-        const { pod = '', runner = false, attempt, message } = chosen;
-        const container = runner ? RUNNER_CONTAINER : containerName(task);
-        const source = sources.get(`${pod}/${container}`) ?? { pod, container, runner, origins: [], running: false };
+        const { pod = '', shared = false, attempt, message } = chosen;
+        // In format 1 a task could be an init container. It had the same name, and its log is read in the same way.
+        const container = shared ? SHARED_CONTAINER : containerName(task);
+        const source = sources.get(`${pod}/${container}`) ?? { pod, container, shared, origins: [], running: false };
         sources.set(`${pod}/${container}`, source);
         source.origins.push({ task, partition, attempt });
-        source.running ||= chosen === current[0] && unit.phase === 'Running';
+        source.running ||= chosen.phase === 'Running';
         source.kept ??= message;
       }
     }
@@ -53,8 +53,8 @@ export function logSources({ plan, ledger }: FullRun, selection: LogSelection, e
   return [...sources.values()];
 }
 
-/** Undoes `logPrefix`. Undefined for a line of the runner's own. */
-export function parseRunnerLine(line: string): (Origin & { text: string }) | undefined {
+/** Undoes `logPrefix`. Undefined for a line that belongs to no attempt. */
+export function parseSharedLine(line: string): (Origin & { text: string }) | undefined {
   const match = /^\[([\w-]+) (\d+) #(\d+)\] /.exec(line);
   if (!match) return undefined;
   return { task: match[1]!, partition: Number(match[2]), attempt: Number(match[3]), text: line.slice(match[0].length) };

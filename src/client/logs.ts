@@ -2,7 +2,7 @@ import type { Readable } from 'node:stream';
 import { ApiError, type Kube } from '../kube/client.ts';
 import { pause } from '../kube/pause.ts';
 import { type FullRun, expandRun } from './load.ts';
-import { type LogSelection, type LogSource, type Origin, logSources, parseRunnerLine } from './log-sources.ts';
+import { type LogSelection, type LogSource, type Origin, logSources, parseSharedLine } from './log-sources.ts';
 import { hasEnded } from './outcome.ts';
 import { watchRun } from './watch.ts';
 
@@ -47,7 +47,7 @@ export async function* readSource(
   { follow, tail, signal }: LogOptions,
   wanted: (origin: Origin) => boolean = among(source.origins),
 ): AsyncGenerator<LogLine> {
-  const { pod, container, runner, origins } = source;
+  const { pod, container, shared, origins } = source;
   async function* read(following: boolean, tailLines?: number): AsyncGenerator<LogLine> {
     const stream = await kube
       .logs(namespace, pod, { container, follow: following, tailLines, signal })
@@ -57,13 +57,13 @@ export async function* readSource(
         throw local ? new LogGone(source, error) : error;
       });
     for await (const text of linesOf(stream)) {
-      const line = runner ? parseRunnerLine(text) : { ...origins[0]!, text };
+      const line = shared ? parseSharedLine(text) : { ...origins[0]!, text };
       if (line && wanted(line)) yield line;
     }
   }
-  if (!runner || tail === undefined) return yield* read(follow ?? false, tail);
+  if (!shared || tail === undefined) return yield* read(follow ?? false, tail);
 
-  // The server would count the lines of all the runner's tasks.
+  // The server would count the lines of all the tasks that share the container.
   let last: LogLine[] = [];
   let seen = 0;
   for await (const line of read(false)) {
@@ -100,11 +100,11 @@ export async function followLogs(
   const streams: Promise<void>[] = [];
 
   async function pass(source: LogSource): Promise<void> {
-    const options = { tail: present.has(keyOf(source)) ? tail : undefined, follow: source.running || source.runner };
-    // A runner goes on with other tasks after ours end. It is then let go, and read once more for its last lines.
-    const signal = source.runner ? ended.signal : undefined;
+    const options = { tail: present.has(keyOf(source)) ? tail : undefined, follow: source.running || source.shared };
+    // A shared pod goes on with other tasks after ours end. It is then let go, and read once more for its last lines.
+    const signal = source.shared ? ended.signal : undefined;
     let passed = 0;
-    if (source.runner && options.tail !== undefined) {
+    if (source.shared && options.tail !== undefined) {
       for await (const _ of readSource(kube, namespace, source, {}, wanted)) passed++;
       [passed, options.tail] = [Math.max(0, passed - options.tail), undefined];
     }
@@ -136,7 +136,7 @@ export async function followLogs(
         error instanceof LogGone ? sink.gone(error) : failed.abort(error),
       );
       // Logs that are complete come one after another, so that they stay in order.
-      if (source.running || (source.runner && !done)) streams.push(stream);
+      if (source.running || (source.shared && !done)) streams.push(stream);
       else await stream;
     }
     if (done) break;

@@ -2,11 +2,16 @@
 import { API_VERSION } from '../api/names.ts';
 import type { DagJob } from '../api/objects.ts';
 import type { TaskPhase, TaskStatus } from '../api/status.ts';
-import type { Attempt } from '../ledger/records.ts';
+import type { AttemptRecord } from '../ledger/records.ts';
+import { isoTime } from '../status/tasks.ts';
+import { attemptsOf } from './attempts.ts';
 import { type FullRun, taskStatusOf } from './load.ts';
+import { unrecordedPhase } from './partitions.ts';
 
-type Times = { startedAt?: string; finishedAt?: string };
-export type AttemptReport = Omit<Attempt, 'runner' | keyof Times> & Times;
+export interface AttemptReport extends Pick<AttemptRecord, 'attempt' | 'reason' | 'message' | 'exitCode' | 'pod'> {
+  startedAt?: string;
+  finishedAt?: string;
+}
 
 export interface PartitionReport extends Omit<AttemptReport, 'attempt'> {
   partition: number;
@@ -38,26 +43,38 @@ export function reportPartition({ plan, ledger }: FullRun, name: string, partiti
   const unit = ledger?.unit(name, partition);
   const shape = plan?.byName.get(name)?.shape;
   const items = shape?.kind === 'fixed' ? shape.items : shape?.kind === 'dynamic' ? ledger?.items(shape.source) : [];
-  const ended = ledger?.task(name).end;
-  // A task that is skipped or cancelled as a whole writes no record for each partition.
-  const unrecorded = ended && (!unit || unit.phase === 'Pending') ? { phase: ended.phase, reason: ended.reason } : {};
+  const end = ledger?.task(name).end;
+  const recorded = unit && (unit.phase !== 'Pending' || !end);
+  const last = unit?.last && reportAttempt(unit.last);
   return {
     partition,
     item: items?.[partition],
-    phase: unit?.phase ?? 'Pending',
+    phase: recorded ? unit.phase : unrecordedPhase(end?.phase ?? 'Pending'),
     attempts: unit?.attempts ?? 0,
-    ...(unit && outcomeOf(unit)),
-    ...unrecorded,
+    reason: recorded ? unit.reason : end?.reason,
+    message: unit?.message,
+    exitCode: last?.exitCode,
+    pod: last?.pod,
+    startedAt: last?.startedAt,
+    finishedAt: last?.finishedAt ?? isoTime(unit?.finishedAt),
     result: unit?.result,
     resultCut: unit?.resultCut,
-    history: unit?.history?.map((earlier) => ({ attempt: earlier.attempt, ...outcomeOf(earlier) })),
+    history: unit?.earlier?.map(reportAttempt),
   };
 }
 
-function outcomeOf(attempt: Omit<Attempt, 'attempt'>): Omit<AttemptReport, 'attempt'> {
-  const { reason, message, exitCode, pod, startedAt, finishedAt } = attempt;
-  const stamp = (time?: number): string | undefined => (time === undefined ? undefined : new Date(time).toISOString());
-  return { reason, message, exitCode, pod, startedAt: stamp(startedAt), finishedAt: stamp(finishedAt) };
+/** Those that are still on record, the latest included. */
+export function reportAttempts(
+  { ledger }: FullRun,
+  name: string,
+  partition: number,
+): (AttemptReport & { phase: TaskPhase })[] {
+  return attemptsOf(ledger?.unit(name, partition)).map((one) => ({ ...reportAttempt(one), phase: one.phase }));
+}
+
+function reportAttempt(record: AttemptRecord): AttemptReport {
+  const { attempt, reason, message, exitCode, pod, startedAt, finishedAt } = record;
+  return { attempt, reason, message, exitCode, pod, startedAt: isoTime(startedAt), finishedAt: isoTime(finishedAt) };
 }
 
 /** Without the parts that only programs read. */

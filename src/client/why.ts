@@ -105,7 +105,7 @@ function ancestorsIn({ plan, status }: FullRun, name: string, phases: TaskPhase[
 
 function retriedPartition(run: FullRun, name: string): number | undefined {
   const failed = parseRanges(run.status.tasks?.[name]?.partitions?.failed ?? '')[0];
-  return failed ?? [...(run.ledger?.units(name) ?? [])].find(([, unit]) => unit.history?.length)?.[0];
+  return failed ?? [...(run.ledger?.units(name) ?? [])].find(([, unit]) => unit.earlier?.length)?.[0];
 }
 
 function causeOf({ reason, message }: { reason?: string; message?: string }): string | undefined {

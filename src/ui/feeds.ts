@@ -1,5 +1,5 @@
 /** Gathers what comes quickly into a few messages a second. */
-import { clip, printable } from '../cli/text.ts';
+import { clip, printable } from '../client/text.ts';
 import { ApiError, type Kube } from '../kube/client.ts';
 import { Informer } from '../kube/informer.ts';
 import { pause } from '../kube/pause.ts';

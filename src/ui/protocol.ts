@@ -1,6 +1,7 @@
 /** What the server answers. Both it and the browser load this file. Times are epoch milliseconds, or ISO text. */
 import type { CronDagJobStatus } from '../api/cron.ts';
 import type { FieldError, RunPhase, TaskPhase, TaskStatus } from '../api/status.ts';
+import type { Counts } from '../client/partitions.ts';
 import type { AttemptReport, PartitionReport } from '../client/report.ts';
 
 export const SOCKET_PATH = '/socket';
@@ -21,7 +22,6 @@ export interface Answers {
 /** A request gets any number of answers, and then an end. */
 export type Reply = { id: number } & ({ answer: unknown } | { end: true; error?: string });
 
-export type Counts = Partial<Record<TaskPhase, number>>;
 export type Changes<Kept> = { put: Kept[]; gone: string[] };
 export type Row = { uid: string; namespace: string; name: string };
 
@@ -76,6 +76,7 @@ export interface RunState extends RunRow {
   /** By annotation, so that the page can resume it. */
   held: boolean;
   errors: FieldError[];
+  warnings: string[];
   parameters: [string, string][];
   outputs: [string, string][];
   tasks: TaskState[];

@@ -1,5 +1,5 @@
 import { EventEmitter, once } from 'node:events';
-import { explain } from '../cli/errors.ts';
+import { explain } from '../client/errors.ts';
 import type { Kube } from '../kube/client.ts';
 import { pause } from '../kube/pause.ts';
 import { CRON_DAG_JOBS, DAG_JOBS } from '../kube/resources.ts';

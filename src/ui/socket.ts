@@ -1,6 +1,6 @@
 /** Carries many requests over one WebSocket. */
 import type { WebSocket } from 'ws';
-import { explain } from '../cli/errors.ts';
+import { explain } from '../client/errors.ts';
 import type { Reply } from './protocol.ts';
 import { type Request, envelope, request } from './requests.ts';
 

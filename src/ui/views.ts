@@ -4,14 +4,15 @@ import { ANNOTATIONS } from '../api/names.ts';
 import type { DagJob, Metadata } from '../api/objects.ts';
 import { parseRanges } from '../api/ranges.ts';
 import type { TaskStatus } from '../api/status.ts';
-import { clip, firstLine } from '../cli/text.ts';
+import { clip, firstLine } from '../client/text.ts';
 import { stageNote, taskLabel } from '../draw/labels.ts';
 import type { Plan, PlanTask } from '../plan/plan.ts';
 import { type FullRun, checkPartition, taskStatusOf } from '../client/load.ts';
 import { hasEnded } from '../client/outcome.ts';
-import { reportPartition } from '../client/report.ts';
+import { reportAttempts, reportPartition } from '../client/report.ts';
 import { remedyFor, whyRun, whyTask } from '../client/why.ts';
-import { countPartitions } from './partitions.ts';
+import { attemptsOf } from '../client/attempts.ts';
+import { countPartitions } from '../client/partitions.ts';
 import type { Graph, GraphEdge, Row, RunRow, RunState, ScheduleRow, TaskDetail, TaskState } from './protocol.ts';
 
 const LONGEST_VALUE = 4000;
@@ -91,6 +92,7 @@ export function runState(run: FullRun): RunState {
     ended: hasEnded(job),
     held: job.metadata.annotations?.[ANNOTATIONS.suspend] === 'true',
     errors: status.errors ?? [],
+    warnings: status.warnings ?? [],
     parameters: shown((plan ?? job).spec.parameters),
     outputs: shown(status.outputs),
     tasks: Object.entries(status.tasks ?? {}).map(([name, task]) => taskState(run, name, task)),
@@ -100,12 +102,9 @@ export function runState(run: FullRun): RunState {
 function taskState({ ledger }: FullRun, name: string, task: TaskStatus): TaskState {
   const { phase, reason, attempts, approvalToken, partitions } = task;
   const time = (text?: string): number | undefined => (text === undefined ? undefined : Date.parse(text));
-  const unit = partitions ? undefined : ledger?.unit(name, 0);
-  // A unit that waits for its next attempt may still hold the times of its last.
-  const tries = new Map([...(unit?.history ?? []), ...(unit ? [unit] : [])].map((one) => [one.startedAt, one]));
-  const ran = [...tries].flatMap(([from, one]): [number, number?][] => {
-    const open = one === unit && unit.phase === 'Running';
-    return from === undefined ? [] : [[from, open ? undefined : (one.finishedAt ?? time(task.finishedAt) ?? from)]];
+  const ran = attemptsOf(partitions ? undefined : ledger?.unit(name, 0)).flatMap((attempt): [number, number?][] => {
+    const { startedAt: from, finishedAt: to = time(task.finishedAt) ?? from } = attempt;
+    return from === undefined ? [] : [[from, attempt.phase === 'Running' ? undefined : to]];
   });
   return {
     name,
@@ -127,15 +126,6 @@ export function taskDetail(run: FullRun, name: string, partition?: number): Task
   const { failed, running, total } = status.partitions ?? {};
   const telling = partition ?? parseRanges(failed ?? running ?? '')[0] ?? 0;
   const unit = total === 0 ? undefined : reportPartition(run, name, telling);
-  const attempts: TaskDetail['attempts'] = (unit?.history ?? []).map((earlier) => ({
-    ...earlier,
-    phase: earlier.exitCode === 0 && !earlier.reason ? 'Succeeded' : 'Failed',
-  }));
-  if (unit && unit.attempts > (attempts.at(-1)?.attempt ?? 0)) {
-    const { phase, reason, message, exitCode, pod, startedAt, finishedAt } = unit;
-    const latest = { attempt: unit.attempts, reason, message, exitCode, pod, startedAt, finishedAt };
-    attempts.push({ ...latest, phase: phase === 'Pending' ? 'Failed' : phase });
-  }
   const { image, script, command = [], args = [] } = run.plan?.byName.get(name)?.spec ?? {};
   return {
     status,
@@ -144,6 +134,6 @@ export function taskDetail(run: FullRun, name: string, partition?: number): Task
     image,
     program: script ?? (command.length + args.length > 0 ? JSON.stringify([...command, ...args]) : undefined),
     unit,
-    attempts,
+    attempts: reportAttempts(run, name, telling),
   };
 }

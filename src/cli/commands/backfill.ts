@@ -12,7 +12,7 @@ import { CRON_DAG_JOBS } from '../../kube/resources.ts';
 import { type Cluster, withCluster } from '../cluster.ts';
 import { type ClusterOptions, wholeNumber } from '../options.ts';
 import { print } from '../output.ts';
-import { oneLine } from '../text.ts';
+import { oneLine } from '../../client/text.ts';
 
 interface Options extends ClusterOptions, Partial<Omit<BackfillRequest, 'id'>> {
   dryRun?: boolean;

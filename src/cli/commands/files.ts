@@ -4,7 +4,8 @@ import { type FullRun, checkPartition, loadRun, taskStatusOf } from '../../clien
 import { whyTask } from '../../client/why.ts';
 import { outputsOf } from '../../engine/policies/lineage.ts';
 import { storeAddress } from '../../executors/job/manifests/agent.ts';
-import { type FetchOrder, type Output, PATHS, agentCommand } from '../../protocol/work.ts';
+import type { ExportOrder, Output } from '../../protocol/files.ts';
+import { agentCommand } from '../../protocol/pod.ts';
 import { withCluster } from '../cluster.ts';
 import { exec } from '../exec.ts';
 import { extractInto, requireEmpty } from '../extract.ts';
@@ -13,7 +14,7 @@ import { type ClusterOptions, wholeNumber } from '../options.ts';
 import { print } from '../output.ts';
 import { withStorePod } from '../store-pod.ts';
 import { counted } from '../style.ts';
-import { oneLine } from '../text.ts';
+import { oneLine } from '../../client/text.ts';
 
 type Options = ClusterOptions & { to?: string; partition?: number; image?: string };
 
@@ -38,9 +39,9 @@ export function declare(command: Command): void {
         await requireEmpty(to);
         await withStorePod(kube, { job: run.job, plan: run.plan!, storage, image }, async (pod) => {
           const archives = batches(outputs, OUTPUTS_PER_ORDER).map((some) => {
-            const source = { parent: task, layout: total === undefined ? 'one' : 'each', outputs: some } as const;
-            const order: FetchOrder = { task, store: storeAddress(storage), sources: [source] };
-            return exec(options, namespace, pod, agentCommand(PATHS.runtime, 'export', JSON.stringify(order)));
+            const input = { parent: task, layout: total === undefined ? 'one' : 'each', outputs: some } as const;
+            const order: ExportOrder = { store: storeAddress(storage), inputs: [input] };
+            return exec(options, namespace, pod, agentCommand('export', JSON.stringify(order)));
           });
           const { files, bytes, refused } = await extractInto(to, archives);
           const part =
@@ -64,7 +65,7 @@ function committed(run: FullRun, name: string, partition: number | undefined): {
   const found = outputsOf({ ledger: run.ledger! }, name, partition === undefined ? all : [partition]);
   if (found.length === 0 && !task.commitsFiles) {
     throw new Error(
-      `the files of ${name} stayed in its pod, since only narrow edges take them: \`fusion: none\` keeps them`,
+      `the files of ${name} stayed in its pod, since it is \`pure\` and only narrow children take them: \`fusion: none\` on it keeps them`,
     );
   }
   if (found.length === 0) throw new Error(`there are no files. ${whyTask(run, name, partition)}`);

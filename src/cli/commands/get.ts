@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { type FullRun, checkPartition, loadRun } from '../../client/load.ts';
-import { type PartitionReport, reportPartition, reportRun, reportTask } from '../../client/report.ts';
+import { type PartitionReport, reportAttempts, reportPartition, reportRun, reportTask } from '../../client/report.ts';
 import { whyRun, whyTask } from '../../client/why.ts';
 import { withCluster } from '../cluster.ts';
 import { runName } from '../names.ts';
@@ -9,7 +9,7 @@ import { printLines, printObject } from '../output.ts';
 import { closingLines, headline, indent, taskLines, taskNote } from '../progress.ts';
 import { elapsed, inPhase, strong } from '../style.ts';
 import { table } from '../table.ts';
-import { clip, firstLine, oneLine } from '../text.ts';
+import { clip, firstLine, oneLine } from '../../client/text.ts';
 
 type Options = ClusterOptions & { output?: 'json' | 'yaml'; partition?: number };
 
@@ -29,7 +29,7 @@ export function declare(command: Command): void {
         const report = partition === undefined ? reportTask(run, task) : reportPartition(run, task, partition);
         if (output) return printObject(report, output);
         const parts = 'byPartition' in report ? report.byPartition : undefined;
-        const details = parts ? partitionLines(parts) : attemptLines(reportPartition(run, task, partition ?? 0));
+        const details = parts ? partitionLines(parts) : attemptLines(run, task, partition ?? 0);
         printLines([oneLine(whyTask(run, task, partition)), ...details]);
       }),
     );
@@ -57,11 +57,11 @@ function partitionLines(partitions: PartitionReport[]): string[] {
   return rows.length === 0 ? [] : ['', ...table([['PARTITION', 'ITEM', 'PHASE', 'DURATION', ''], ...rows])];
 }
 
-function attemptLines(unit: PartitionReport): string[] {
-  const latest = unit.attempts > 0 ? [{ ...unit, attempt: unit.attempts, reason: unit.reason ?? unit.phase }] : [];
-  const rows = [...(unit.history ?? []), ...latest].map((attempt) => [
+function attemptLines(run: FullRun, task: string, partition: number): string[] {
+  const unit = reportPartition(run, task, partition);
+  const rows = reportAttempts(run, task, partition).map((attempt) => [
     String(attempt.attempt),
-    attempt.reason ?? 'Succeeded',
+    attempt.reason ?? attempt.phase,
     String(attempt.exitCode ?? '-'),
     elapsed(attempt, Date.now()) || '-',
     attempt.pod ?? '-',

@@ -6,7 +6,7 @@ import { formatPosition } from '../../manifest/source.ts';
 import { type InputOptions, readInputs } from '../inputs.ts';
 import { addFileInputs, collect, outputOption } from '../options.ts';
 import { printObject, toYaml } from '../output.ts';
-import { oneLine } from '../text.ts';
+import { oneLine } from '../../client/text.ts';
 
 interface Options extends InputOptions {
   parameter?: string[];

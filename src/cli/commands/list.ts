@@ -9,7 +9,7 @@ import { type ClusterOptions, outputOption } from '../options.ts';
 import { print, printObject } from '../output.ts';
 import { elapsed, inPhase } from '../style.ts';
 import { table } from '../table.ts';
-import { clip, firstLine } from '../text.ts';
+import { clip, firstLine } from '../../client/text.ts';
 
 interface Options extends ClusterOptions {
   allNamespaces?: boolean;

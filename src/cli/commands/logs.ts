@@ -8,7 +8,7 @@ import { withCluster } from '../cluster.ts';
 import { runName } from '../names.ts';
 import { type ClusterOptions, wholeNumber } from '../options.ts';
 import { faint } from '../style.ts';
-import { oneLine, printable } from '../text.ts';
+import { oneLine, printable } from '../../client/text.ts';
 
 interface Options extends ClusterOptions {
   partition?: number;

@@ -6,7 +6,7 @@ import { type InputOptions, inputPaths } from '../inputs.ts';
 import { addFileInputs, outputOption } from '../options.ts';
 import { printLines, printObject } from '../output.ts';
 import { counted } from '../style.ts';
-import { oneLine } from '../text.ts';
+import { oneLine } from '../../client/text.ts';
 
 export function declare(command: Command): void {
   addFileInputs(command)

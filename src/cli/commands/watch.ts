@@ -4,7 +4,7 @@ import { type FollowOptions, follow } from '../follow.ts';
 import { runName } from '../names.ts';
 import { type ClusterOptions, timeoutOption } from '../options.ts';
 import { print } from '../output.ts';
-import { firstLine } from '../text.ts';
+import { firstLine } from '../../client/text.ts';
 
 type Options = ClusterOptions & FollowOptions;
 

@@ -7,7 +7,7 @@ import { runName } from '../names.ts';
 import { type ClusterOptions, wholeNumber } from '../options.ts';
 import { print } from '../output.ts';
 import { faint } from '../style.ts';
-import { oneLine } from '../text.ts';
+import { oneLine } from '../../client/text.ts';
 
 export function declare(command: Command): void {
   command

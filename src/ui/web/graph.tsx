@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import { type Box, type Layout, layout } from '../../draw/layout.ts';
-import { tally } from '../partitions.ts';
-import type { Counts, Graph } from '../protocol.ts';
+import { type Counts, tally } from '../../client/partitions.ts';
+import type { Graph } from '../protocol.ts';
 import { Edges, Legend } from './edges.tsx';
 import { type Block, type FoldedEdge, type Folding, type Item, boxesOf, fold } from './fold.ts';
 import { useKeys } from './hooks.ts';

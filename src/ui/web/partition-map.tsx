@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { type Extent, cellsOf, partitionPhases, tally } from '../partitions.ts';
+import { partitionPhases, tally } from '../../client/partitions.ts';
+import { type Extent, cellsOf } from './cells.ts';
 import type { TaskDetail } from '../protocol.ts';
 import { Section } from './parts.tsx';
 import { type RunRoute, href } from './route.ts';

@@ -1,7 +1,7 @@
 /** Small pieces that every page uses. */
 import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { Counts } from '../protocol.ts';
+import type { Counts } from '../../client/partitions.ts';
 import { useKeys } from './hooks.ts';
 import { type Look, PHASE_ORDER, countsInWords, number } from './words.ts';
 

@@ -7,7 +7,7 @@ import { clock, lookOf, number, spaced } from './words.ts';
 const MOST_LISTED = 20;
 
 export function RunPanel({ scene: { route, state, tasks } }: { scene: Scene }): JSX.Element {
-  const { namespace, schedule, createdAt, startedAt, finishedAt, errors, parameters, outputs } = state;
+  const { namespace, schedule, createdAt, startedAt, finishedAt, errors, warnings, parameters, outputs } = state;
   const urgent = needingAttention(tasks);
   const values = (title: string, pairs: [string, string][]): JSX.Element | false =>
     pairs.length > 0 && (
@@ -27,6 +27,13 @@ export function RunPanel({ scene: { route, state, tasks } }: { scene: Scene }): 
             <p class="fault">
               <code>{field}</code> {message}
             </p>
+          ))}
+        </Section>
+      )}
+      {warnings.length > 0 && (
+        <Section title="Warnings">
+          {warnings.map((warning) => (
+            <p class="fault">{warning}</p>
           ))}
         </Section>
       )}

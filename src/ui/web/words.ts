@@ -1,6 +1,7 @@
 import type { RunPhase, TaskPhase } from '../../api/status.ts';
 import { formatDuration } from '../../api/units.ts';
-import type { Counts, EdgeKind, GraphEdge } from '../protocol.ts';
+import type { Counts } from '../../client/partitions.ts';
+import type { EdgeKind, GraphEdge } from '../protocol.ts';
 
 /** A wait for approval gets a look of its own, because it asks something of the reader. */
 export type Look = RunPhase | TaskPhase | 'Approval';
