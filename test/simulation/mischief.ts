@@ -2,7 +2,9 @@
 import { ANNOTATIONS } from '../../src/api/names.ts';
 import { interpret } from './interpreter.ts';
 import type { Ground, Operator } from './operator.ts';
-import { behaviourOf, FUSIONS, withBehaviour } from './scenario.ts';
+import { behaviourOf, FUSIONS, isPadding, withBehaviour } from './scenario.ts';
+
+export const HOUR_MS = 3_600_000;
 
 export function annotate({ server }: Ground, run: string, name: string, value: string | null): void {
   server.patch('dagjobs', run, { metadata: { annotations: { [name]: value } } });
@@ -49,7 +51,7 @@ export function retry(ground: Ground, run: string, from?: string): void {
 export function userActs(ground: Ground, run: string): void {
   const { time, truth } = ground;
   const { spec } = truth.runs.get(run)!.expectations.at(-1)!;
-  const task = time.pick<any>(spec.tasks);
+  const task = time.pick<any>(spec.tasks.filter((one: any) => !isPadding(one)));
   const everything = spec.tasks.map(({ name }: any) => name);
   const act = time.pick(['harmless', 'invalid', 'work', 'work', 'runId', 'suspend', 'cancel', 'retry', 'retryFrom']);
   time.trace(`user: ${act} ${run} ${task.name}`);
@@ -74,7 +76,7 @@ export function userActs(ground: Ground, run: string): void {
 }
 
 export function clusterActs(
-  { time, server, truth, lives }: Ground,
+  { time, server, truth, lives, weather }: Ground,
   operator: Operator,
   fileLosses: { left: number },
 ): void {
@@ -90,28 +92,49 @@ export function clusterActs(
     'reboot',
     'loseFiles',
     'storeDown',
+    'depose',
+    'killAgent',
+    'cutLink',
+    'strandLink',
+    'kubeletDown',
+    'refuseAttach',
   ]);
   const pods = server.list('pods');
   const pod = time.pick(time.chance(0.7) ? pods.filter(({ metadata }) => !lives.get(metadata.name)!.ended) : pods);
   const name = pod?.metadata.name;
   time.trace(`cluster: ${act} ${name}`);
-  if (act === 'crash' || act === 'stop') return operator[act]();
+  if (act === 'crash' || act === 'stop' || act === 'depose') return operator[act]();
   if (act === 'loseFiles') {
     const key = time.pick([...truth.store.keys()]);
-    if (fileLosses.left-- > 0) truth.store.delete(key);
+    if (key && fileLosses.left-- > 0) truth.loseFiles(key);
     return;
   }
   if (act === 'storeDown') {
     truth.storeIsDown = true;
     return void time.after(time.between(100, 5000), () => (truth.storeIsDown = false));
   }
+  if (act === 'kubeletDown') {
+    weather.kubeletDownUntil = time.now + (time.chance(0.15) ? HOUR_MS : time.between(1000, 90_000));
+    for (const { pipes } of lives.values()) pipes[time.pick(['cut', 'strand'] as const)]();
+    return;
+  }
+  if (act === 'refuseAttach') {
+    weather.attachRefused = true;
+    return void time.after(time.between(100, 200_000), () => (weather.attachRefused = false));
+  }
   if (!pod) return;
   const life = lives.get(name)!;
+  if (act === 'cutLink' || act === 'strandLink') return life.pipes[act === 'cutLink' ? 'cut' : 'strand']();
   const condition = (reason: string): object => ({
     conditions: [{ type: 'DisruptionTarget', status: 'True', reason }],
   });
-  truth.disturbed.add(name);
-  if (act === 'deleteJob') server.delete('jobs', pod.metadata.labels['batch.kubernetes.io/job-name']);
+  const job = pod.metadata.labels['batch.kubernetes.io/job-name'];
+  // A pod that had succeeded leaves a trace in its Job.
+  if (pod.status.phase !== 'Succeeded' || act === 'powerOff') truth.disturbed.add(name);
+  if (act === 'deleteJob')
+    for (const { metadata } of pods) if (metadata.name.startsWith(`${job}-`)) truth.disturbed.add(metadata.name);
+  if (act === 'deleteJob') server.delete('jobs', job);
+  else if (act === 'killAgent') life.killAgent();
   else if (act === 'force') server.put('pods', pod, true);
   else if (act === 'pressure' && pod.spec.nodeName) life.stop('Evicted');
   else if (act === 'reboot') life.reboot();

@@ -1,6 +1,7 @@
 /** One life of the operator's process: the real controller, on a network that delays, repeats and loses things. */
+import { Readable } from 'node:stream';
 import { snapshotOf } from '../../src/operator/runs/snapshot.ts';
-import { Runs } from '../../src/operator/runs/controller.ts';
+import { RunController } from '../../src/operator/runs/controller.ts';
 import { ApiError } from '../../src/kube/errors.ts';
 import { seeJob, seePod } from '../../src/executors/job/status/observed.ts';
 import type { ApiServer, Listener } from './api-server.ts';
@@ -15,6 +16,10 @@ export interface Weather {
   delays: number;
   /** The chance, at each request, that the process dies there. */
   crashes: number;
+  /** Until when the API server cannot reach the kubelet, for logs and for attaching. */
+  kubeletDownUntil: number;
+  /** A policy refuses to let the operator attach. */
+  attachRefused: boolean;
 }
 
 export interface Ground {
@@ -29,9 +34,11 @@ export const LONGEST_DELAY_MS = 2500;
 
 export class Operator {
   alive = true;
+  /** It has lost the Lease and does not know: the API server gets none of its writes, and its links are still open. */
+  deposed = false;
   writes = 0;
   readonly #ground: Ground;
-  readonly #runs: Runs;
+  readonly #runs: RunController;
   readonly #listeners: Listener[] = [];
   readonly #onDeath: () => void;
 
@@ -42,6 +49,7 @@ export class Operator {
     const ignore = (): void => {};
     const wire = (value: unknown): any => JSON.parse(JSON.stringify(value));
     const write = (what: string, effect: () => unknown): Promise<any> => {
+      if (this.deposed) return Promise.reject(new ApiError(0, 'NotLeader', 'not sent'));
       this.writes++;
       return this.#request(what, effect);
     };
@@ -65,6 +73,8 @@ export class Operator {
           server.list(plural, selector).map(({ metadata }) => server.delete(plural, metadata.name)),
         ),
       logs: (_: string, pod: string, options: any) => this.#request(`logs ${pod}`, () => this.#logs(pod, options)),
+      attach: (_: string, pod: string, options: any) =>
+        this.#request(`attach ${pod}`, () => this.#attach(pod, options)),
     };
     const log = {
       debug: ignore,
@@ -83,7 +93,7 @@ export class Operator {
       },
     };
     const metrics = { runFinished: ignore, taskFinished: ignore, schedulingDelay: ignore };
-    const runs = new Runs({ api, clock, log: log as any, metrics, agentImage: 'dagjob', defaultStorage: {} });
+    const runs = new RunController({ api, clock, log: log as any, metrics, agentImage: 'dagjob', defaultStorage: {} });
     this.#runs = runs;
     this.#watch(
       'dagjobs',
@@ -111,7 +121,15 @@ export class Operator {
     this.#ground.time.trace('the operator is gone');
     this.alive = false;
     for (const listener of this.#listeners) this.#ground.server.listeners.delete(listener);
+    if (!this.deposed) this.#onDeath();
+  }
+
+  depose(): void {
+    if (!this.alive || this.deposed) return;
+    const { time } = this.#ground;
+    this.deposed = true;
     this.#onDeath();
+    time.after(time.between(3000, 40_000), () => this.crash());
   }
 
   stop(): void {
@@ -153,28 +171,32 @@ export class Operator {
     );
   }
 
-  #logs(pod: string, { container, follow, signal }: any): AsyncIterable<Buffer> {
+  #reach(pod: string): PodLife {
     const { server, lives, time, weather } = this.#ground;
-    const life = lives.get(pod)!;
     if (!server.get('pods', pod)) throw new ApiError(404, 'NotFound', 'no such pod');
-    if (life.dead) throw new ApiError(500, 'InternalError', 'the node does not answer');
-    const isAlive = (): boolean => this.alive;
-    return (async function* () {
-      for (let at = 0; isAlive();) {
-        const line = life.logs.get(container)?.[at];
-        if (signal.aborted) throw new ApiError(0, 'Aborted', 'aborted');
-        if (line !== undefined) yield Buffer.from(`${life.logs.get(container)![at++]}\n`);
-        // A stream that is cut can look just like one that has ended.
-        else if (!follow || life.hasEnded(container) || time.chance(weather.failures)) return;
-        else {
-          await new Promise<void>((wake) => {
-            life.followers.add(wake);
-            signal.addEventListener('abort', wake, { once: true });
-          });
-        }
-      }
-      await new Promise(() => {});
-    })();
+    if (lives.get(pod)!.dead || time.now < weather.kubeletDownUntil)
+      throw new ApiError(500, 'InternalError', 'the node does not answer');
+    return lives.get(pod)!;
+  }
+
+  #logs(pod: string, { container }: any): Readable {
+    return Readable.from([this.#reach(pod).logs.get(container) ?? '']);
+  }
+
+  #attach(pod: string, { container, stdin, signal }: any) {
+    const { time, truth, weather } = this.#ground;
+    if (weather.attachRefused) throw new ApiError(403, 'Forbidden', 'a policy refuses it');
+    if (container !== 'dagjob-agent') truth.violate(`the operator attached to the container ${container}`);
+    const life = this.#reach(pod);
+    if (signal.aborted || !life.isRunning(container)) throw new ApiError(500, 'InternalError', 'no such container');
+    const network = {
+      // What a deposed leader writes can be held up until well after the next has begun.
+      delay: () => (this.deposed && time.chance(0.3) ? time.between(1, 15_000) : this.#delay()),
+      cuts: () => weather.failures / 4,
+      alive: () => this.alive,
+    };
+    const { output, write } = life.pipes.attach(network, signal);
+    return { output, write: stdin ? write : () => truth.violate('the operator wrote to a pod with no input') };
   }
 
   /** Each kind's events come in order, but late, and some are missed until a new list makes up for them. */

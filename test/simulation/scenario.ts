@@ -21,6 +21,10 @@ export function withBehaviour(task: any, behaviour: string, version = task.env[1
   };
 }
 
+export function isPadding(task: any): boolean {
+  return task.name.startsWith('pad');
+}
+
 function randomTask(time: Timeline, name: string): any {
   const behaviour = time.chance(0.7)
     ? 'ok'
@@ -38,9 +42,12 @@ export function randomSpec(time: Timeline): any {
   const edges: any[] = [];
   /** For each partitioned task, the task that its partitions come from. */
   const origins = new Map<any, any>();
+  const purity = time.pick([0, 0.5, 1]);
   const cached = time.chance(0.15);
   for (let at = 0, count = time.between(1, 7); at < count; at++) {
-    const task = { ...randomTask(time, `t${at}`), files: time.chance(0.5) };
+    const task = { ...randomTask(time, `t${at}`), files: time.chance(0.5), pure: time.chance(purity) };
+    // The image's own entrypoint.
+    if (time.chance(0.08)) task.script = undefined;
     const parents = [
       ...new Set([tasks.at(-1), time.pick(tasks), time.pick(tasks)].filter((one) => one && time.chance(0.55))),
     ];
@@ -75,9 +82,13 @@ export function randomSpec(time: Timeline): any {
     if (time.chance(0.1)) task.fusion = time.pick(FUSIONS);
     tasks.push(task);
   }
+  // Only a large run commits its dispatches to a journal.
+  for (let at = 0, count = time.chance(0.1) ? 28 : 0; at < count; at++)
+    tasks.push({ ...randomTask(time, `pad${at}`), when: '!params.yes' });
   return {
     parameters: { yes: true, none: [], items: ['a', 'b', 'c'] },
     defaults: { disruptionRetries: 100, startTimeout: '20s' },
+    finallyTimeout: '3h',
     fusion: time.pick(FUSIONS),
     parallelism: time.chance(0.2) ? time.between(1, 3) : undefined,
     concurrency: time.chance(0.15) ? { key: 'runs', limit: 1 } : undefined,

@@ -1,12 +1,14 @@
 /** One seed: runs under faults and edits, then calm, and at the end the outcome that the interpreter gives. */
-import { ANNOTATIONS, APPROVAL_PREFIX } from '../../src/api/names.ts';
+import { ANNOTATIONS, APPROVAL_PREFIX, LABELS } from '../../src/api/names.ts';
+import { KEPT } from '../../src/executors/job/retention.ts';
+import { JOB_LABEL } from '../../src/executors/job/status/observed.ts';
 import type { Ledger } from '../../src/ledger/ledger.ts';
 import { decodeLedger } from '../../src/ledger/stored.ts';
 import { ApiServer } from './api-server.ts';
 import { interpret } from './interpreter.ts';
 import { startJobController } from './job-controller.ts';
 import { PodLife } from './kubelet.ts';
-import { annotate, applySpec, clusterActs, retry, userActs } from './mischief.ts';
+import { annotate, applySpec, clusterActs, HOUR_MS, retry, userActs } from './mischief.ts';
 import { type Ground, LONGEST_DELAY_MS, Operator } from './operator.ts';
 import { randomSpec } from './scenario.ts';
 import { Timeline } from './timeline.ts';
@@ -14,13 +16,30 @@ import { Truth } from './truth.ts';
 import { requestsDigest } from '../../src/api/requests.ts';
 
 const STORM_MS = 40_000;
-const HOUR_MS = 3_600_000;
+const LOSSES = ['FilesLost', 'OutcomeLost'];
 
 function ledgerOf({ server }: Ground, { status }: any): Ledger {
   return decodeLedger(
     status.ledger,
     (status.ledger.pages ?? []).map((name: string) => server.get('configmaps', name).binaryData.records),
-  );
+  ).ledger;
+}
+
+/** The tasks whose outcome in this pod no saved status has yet. */
+function heldBy(ground: Ground, run: string, job: string, pod: string): string[] {
+  const ran = ground.truth.executions.filter((one) => one.pod === pod && !one.recorded).map(({ task }) => task);
+  return [...ran, ...Object.keys(ledgerOf(ground, ground.server.get('dagjobs', run)).jobs.get(job)?.held ?? {})];
+}
+
+/** The task that a user must retry from, as the status of one that lost its files or its outcome advises. */
+function remedyFor(ground: Ground, run: string): string | undefined {
+  const object = ground.server.get('dagjobs', run);
+  const ledger = ledgerOf(ground, object);
+  for (const task of Object.keys(object.status.tasks)) {
+    for (const [, { reason, message }] of ledger.units(task))
+      if (LOSSES.includes(reason!)) return /--from (\w+)/.exec(message!)?.[1] ?? task;
+  }
+  return undefined;
 }
 
 function isSettled({ metadata, status }: any): boolean {
@@ -50,9 +69,13 @@ function watchStatus(ground: Ground): void {
       truth.runs.get(run)!.settledAsks = truth.runs.get(run)!.asks.length;
     const ledger = ledgerOf(ground, object);
     for (const [task, { approvalToken: token }] of Object.entries<any>(status.tasks)) {
-      for (const [partition, { phase, pod, reason }] of ledger.units(task)) {
+      for (const [partition, { phase, last, reason }] of ledger.units(task)) {
+        if (phase === 'Failed' && LOSSES.includes(reason!) && !truth.runs.get(run)!.bereft.has(task))
+          truth.violate(`${run} ${task}[${partition}] failed with ${reason}, and nothing was lost`);
         if (phase !== 'Succeeded' || reason === 'CacheHit') continue;
-        const execution = truth.of(run, task, partition).find((one) => one.pod === pod && one.complete);
+        const execution = truth
+          .of(run, task, partition)
+          .findLast((one) => one.pod === (last?.pod ?? one.pod) && one.complete);
         if (execution) execution.recorded = true;
         else truth.violate(`${run} ${task}[${partition}] is recorded as succeeded, and did not`);
       }
@@ -69,7 +92,8 @@ function watchStatus(ground: Ground): void {
 function outcomeProblem(ground: Ground, run: string): string | undefined {
   const object = ground.server.get('dagjobs', run);
   const ledger = ledgerOf(ground, object);
-  const { phase, tasks } = ground.truth.runs.get(run)!.expectations.at(-1)!;
+  const { expectations, bereft } = ground.truth.runs.get(run)!;
+  const { phase, tasks } = expectations.at(-1)!;
   for (const [task, expected] of tasks) {
     const status = object.status.tasks[task];
     if (status.reason === 'NotNeeded') continue;
@@ -80,7 +104,7 @@ function outcomeProblem(ground: Ground, run: string): string | undefined {
       : (expected.units ?? [])
     ).entries()) {
       const unit = ledger.unit(task, partition);
-      if (unit.phase !== phase || unit.result !== value)
+      if (unit.phase !== phase || (unit.result !== value && !(unit.resultCut && bereft.has(task))))
         return `${run} ${task}[${partition}] is ${unit.phase} ${unit.result}, not ${phase} ${value}`;
     }
   }
@@ -100,14 +124,18 @@ export async function simulate(seed: number, trace?: (line: string) => void): Pr
     failures: time.pick([0, 0.05, 0.25]),
     delays: time.pick([0, 0.05, 0.3]),
     crashes: time.pick([0, 0.01, 0.05]),
+    kubeletDownUntil: 0,
+    attachRefused: false,
   };
   const ground: Ground = { time, server, truth, lives: new Map(), weather };
   startJobController(time, server);
   watchStatus(ground);
   server.listeners.add((kind, pod, deleted) => {
     if (kind !== 'pods') return;
-    const { name, deletionTimestamp } = pod.metadata;
-    if (deletionTimestamp || pod.spec.activeDeadlineSeconds) truth.disturbed.add(name);
+    const { name, labels, deletionTimestamp } = pod.metadata;
+    if ((deletionTimestamp || pod.spec.activeDeadlineSeconds) && !ground.lives.get(name)?.ended)
+      truth.disturbed.add(name);
+    if (deleted) truth.losePod(name, labels[LABELS.run], heldBy(ground, labels[LABELS.run], labels[JOB_LABEL], name));
     if (!ground.lives.has(name)) ground.lives.set(name, new PodLife(time, server, truth, pod));
     ground.lives.get(name)!.notice(pod, deleted);
   });
@@ -125,7 +153,13 @@ export async function simulate(seed: number, trace?: (line: string) => void): Pr
     const name = `run${at}`;
     time.trace(`${name}: ${JSON.stringify(spec)}`);
     time.after(at * time.between(0, 15_000), () => {
-      truth.runs.set(name, { expectations: [interpret(spec)], asks: [], settledAsks: 0, approved: new Set() });
+      truth.runs.set(name, {
+        expectations: [interpret(spec)],
+        asks: [],
+        settledAsks: 0,
+        approved: new Set(),
+        bereft: new Set(),
+      });
       server.create('dagjobs', { metadata: { name }, spec });
       for (let acts = time.pick([0, 0, 1, 3]); acts > 0; acts--)
         time.after(time.between(1, STORM_MS - 15_000), () => userActs(ground, name));
@@ -143,7 +177,7 @@ export async function simulate(seed: number, trace?: (line: string) => void): Pr
   const settle = async (): Promise<void> => {
     const settled = await time.runUntil(
       () => violated() || runs.every((run) => isSettled(server.get('dagjobs', run))),
-      HOUR_MS,
+      2 * HOUR_MS,
     );
     if (!settled)
       truth.violate(
@@ -157,6 +191,12 @@ export async function simulate(seed: number, trace?: (line: string) => void): Pr
   await settle();
   for (const run of runs) if (server.get('dagjobs', run).status.phase === 'Cancelled') retry(ground, run);
   await settle();
+  for (const run of runs) {
+    for (let from, tries = 0; tries < 10 && !violated() && (from = remedyFor(ground, run)); tries++) {
+      retry(ground, run, from);
+      await settle();
+    }
+  }
   await time.runUntil(violated, 120_000);
   if (violated()) return truth.violation;
 
@@ -164,9 +204,15 @@ export async function simulate(seed: number, trace?: (line: string) => void): Pr
   await time.runUntil(violated, HOUR_MS);
   if (operator.writes > writes) return 'the operator writes while nothing happens';
   const leftover = [...ground.lives.values()].find(({ ended }) => !ended);
+  const byStage = Map.groupBy(
+    server.list('jobs'),
+    ({ metadata: { labels } }) => `${labels[LABELS.run]} ${labels[LABELS.stage]}`,
+  );
+  const piles = [...byStage].find(([, jobs]) => jobs.length > KEPT.jobsOfStage);
   return (
     truth.violation ??
     (leftover && `pod ${leftover.name} is left running`) ??
+    (piles && `the stage ${piles[0]} has ${piles[1].length} Jobs left`) ??
     runs.map((run) => outcomeProblem(ground, run)).find(Boolean)
   );
 }

@@ -29,6 +29,8 @@ export interface RunTruth {
   /** An ask is open until the run is seen to have acted on it, and then finished. */
   settledAsks: number;
   approved: Set<string>;
+  /** The tasks that may fail through no fault of theirs: their files, or their pod with its outcome, were deleted. */
+  bereft: Set<string>;
 }
 
 export class Truth {
@@ -37,6 +39,7 @@ export class Truth {
   readonly store = new Map<string, string>();
   /** Pods that something other than their own work put an end to. */
   readonly disturbed = new Set<string>();
+  readonly deleted = new Set<string>();
   storeIsDown = false;
   violation: string | undefined;
   readonly #time: Timeline;
@@ -91,6 +94,28 @@ export class Truth {
     this.store.set(key, execution.value);
   }
 
+  loseFiles(key: string): void {
+    this.store.delete(key);
+    const { task } = this.executions.findLast((one) => one.key === key)!;
+    // Through the cache, another run may have them too.
+    for (const { expectations, bereft } of this.runs.values())
+      for (const { from, to } of expectations[0].spec.edges) if (from === task) bereft.add(to);
+  }
+
+  /** A pod has left the API server, with what it had to say of these tasks. */
+  losePod(pod: string, run: string, tasks: string[]): void {
+    this.deleted.add(pod);
+    for (const task of tasks) this.runs.get(run)!.bereft.add(task);
+  }
+
+  /** Whether a loss above it may have changed what the task is given, or whether it runs. */
+  #isBelowLoss(run: string, task: string): boolean {
+    const { expectations, bereft } = this.runs.get(run)!;
+    const { edges, finally: last } = expectations[0].spec;
+    if (last?.[0].name === task) return bereft.size > 0;
+    return edges.some(({ from, to }: any) => to === task && (bereft.has(from) || this.#isBelowLoss(run, from)));
+  }
+
   /** Guarantee 1: under some spec that the run has had, it should run, and its parents have really come to their ends. */
   #orderProblem({ run, task, partition, value }: Execution): string | undefined {
     const { expectations, approved } = this.runs.get(run)!;
@@ -112,7 +137,9 @@ export class Truth {
         });
       });
     };
-    return expectations.some(fits)
+    // Only a trigger or a tolerance lets a task start below one that has failed.
+    const lenient = expectations[0].spec.tasks.some((one: any) => one.trigger ?? one.tolerateFailures);
+    return expectations.some(fits) || (lenient && this.#isBelowLoss(run, task))
       ? undefined
       : 'broke guarantee 1 or 5: it started too early, or with the wrong inputs';
   }
@@ -123,12 +150,16 @@ export class Truth {
     if (earlier.some(({ running }) => running)) return 'broke guarantee 4: an earlier attempt is running';
     const last = earlier.at(-1);
     if (!last?.complete) return undefined;
-    const { asks, expectations } = this.runs.get(run)!;
-    const asked = asks.slice(last.asked).some((reach) => reach.has(task));
-    const hasFiles = expectations[0].spec.tasks.some(({ name, files }: any) => name === task && files);
-    const filesGone = hasFiles && !this.store.has(last.key ?? '');
+    const { asks, expectations, bereft } = this.runs.get(run)!;
+    // Any retry or edit also runs again what has failed for a loss, and what follows it.
+    const lost = bereft.has(task) || this.#isBelowLoss(run, task);
+    const asked = asks.slice(last.asked).some((reach) => lost || reach.has(task));
+    const { pure, files, cache } = expectations[0].spec.tasks.find(({ name }: any) => name === task) ?? {};
+    // Files on a pod's disk are as good as gone once an edit, or a kill for memory, sends their taker elsewhere.
+    const filesGone = files && !this.store.has(last.key ?? '');
+    const repeatable = (pure || cache) && (filesGone || this.deleted.has(last.pod) || this.#isBelowLoss(run, task));
     const unseen = !last.recorded && this.disturbed.has(last.pod);
-    return asked || filesGone || unseen ? undefined : 'broke guarantee 3: it had succeeded';
+    return asked || repeatable || unseen ? undefined : 'broke guarantee 3: it had succeeded';
   }
 
   #limitProblem({ run, task }: Execution): string | undefined {

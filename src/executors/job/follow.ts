@@ -50,6 +50,12 @@ const REFUSAL_PATIENCE_MS = 15_000;
 
 const NOTHING_YET: Reading = { news: [], over: false };
 
+/** Whether a pod is held up by something that an edit may repair, or that may last. */
+function cannotStart(pod: SeenPod | undefined, { reason, lasting }: Wait): boolean {
+  if (!pod) return reason !== 'Starting';
+  return lasting === true || reason === 'Unschedulable' || reason === 'WaitingForStorage';
+}
+
 class JobFollower {
   readonly #view: JobView;
   readonly #report: JobReport;
@@ -77,8 +83,10 @@ class JobFollower {
     const held = asHeld(live.flatMap(({ units }) => units));
     report.record =
       live.length === 0 ? null : { ...record, held, pods: notes.length > 0 ? Object.fromEntries(notes) : undefined };
-    // Only deleting the Job keeps a pod that it has not yet made from coming.
-    const unborn = live.some(({ pod }) => !pod) && live.every((slot) => slot.notes.stop);
+    // Only deleting the Job keeps a pod that it has not yet made from coming. That waits until it has no outcome to give.
+    const unborn =
+      live.length > 0 &&
+      live.every(({ pod, index, notes: { stop } }) => stop && !pod && !(job && indexEnd(job, index)));
     if (unborn && (job ?? tracked.liveRead?.job ?? tracked.creation.state !== 'deleted'))
       report.actions.push({ kind: 'deleteJob' });
     return report;
@@ -108,12 +116,7 @@ class JobFollower {
     const units = slot.units.filter(({ task, partition }) => !ended.has(`${task}/${partition}`));
     const wait = waitOf(this.#view, slot, this.#passed);
     if (wait && (!report.wait || report.wait.reason === 'Starting')) report.wait = wait;
-    const idle = !pod?.containers.some(({ state }) => state === 'running');
-    if (
-      wait?.lasting ||
-      (wait && wait.reason !== 'Starting' && wait.reason !== 'WaitingForAgent' && idle && !pod?.stopping)
-    )
-      report.stuck.push(index);
+    if (wait && cannotStart(pod, wait)) report.stuck.push(index);
     if (run.plan.needsStorage && pod?.unschedulable?.includes('persistentvolumeclaim'))
       report.events.push({ kind: 'storeMissing' });
 

@@ -64,7 +64,9 @@ export function readAbsentPod({
   const { job, podIndexes, stoppedIndexes } = liveRead;
   const end = job && indexEnd(job, index);
   if ((job && !end) || podIndexes.includes(index)) return undefined;
-  const complete = end === 'Complete' && !stop && !stoppedIndexes.includes(index);
+  // Only a bare task can exit with 0 because it was stopped.
+  const doubtful = record.kind !== 'shared' && !record.agent && stoppedIndexes.includes(index);
+  const complete = end === 'Complete' && !doubtful;
   const gone = `the pod of Job ${name} was deleted before it was read`;
   if (record.kind === 'format1' && !stop) return allEnded(units, format1End(record, complete));
   if (complete && record.kind === 'task') return allEnded(units, { kind: 'succeeded', resultLost: gone });

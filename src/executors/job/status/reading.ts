@@ -33,7 +33,8 @@ export interface Reading {
 /** Whether a container's exit says nothing about its task, since something else may have made it exit. */
 export function wasInterrupted(container: EndedContainer, { pod, stop }: PodQuestion): boolean {
   if (container.reason === 'ContainerStatusUnknown' || container.reason === 'Unknown') return true;
-  if (container.undisturbed) return false;
+  // A pod that our deadline has reached fails, whatever its containers do.
+  if (container.undisturbed || (pod.succeeded && !pod.disturbance)) return false;
   // These times are whole seconds, so an exit in the same second counts as after.
   const at = earliest(stop?.at, pod.disturbance?.at);
   return at === undefined || container.finishedAt === undefined || container.finishedAt >= Math.floor(at / 1000) * 1000;
