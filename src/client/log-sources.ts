@@ -2,6 +2,7 @@
 import { containerName } from '../api/object-names.ts';
 import { SHARED_CONTAINER } from '../protocol/pod.ts';
 import { attemptsOf } from './attempts.ts';
+import { whyPodsAreGone } from './gone-pods.ts';
 import type { FullRun } from './load.ts';
 
 /** With no `attempt`, each partition's latest. */
@@ -26,11 +27,14 @@ export interface LogSource {
   running: boolean;
   /** A failure's message, which has the log's last lines and outlives the pod. */
   kept?: string;
+  /** What to say if the pod is not found. */
+  whyGone: string;
 }
 
 /** With `everyAttempt`, the earlier attempts that are still on record come too. */
 export function logSources({ plan, ledger }: FullRun, selection: LogSelection, everyAttempt = false): LogSource[] {
   if (!plan || !ledger) return [];
+  const whyGone = whyPodsAreGone(plan, ledger);
   const sources = new Map<string, LogSource>();
   for (const { name: task } of plan.tasks) {
     if (selection.task !== undefined && selection.task !== task) continue;
@@ -42,7 +46,14 @@ export function logSources({ plan, ledger }: FullRun, selection: LogSelection, e
         const { pod = '', shared = false, attempt, message } = chosen;
         // In format 1 a task could be an init container. It had the same name, and its log is read in the same way.
         const container = shared ? SHARED_CONTAINER : containerName(task);
-        const source = sources.get(`${pod}/${container}`) ?? { pod, container, shared, origins: [], running: false };
+        const source = sources.get(`${pod}/${container}`) ?? {
+          pod,
+          container,
+          shared,
+          origins: [],
+          running: false,
+          whyGone: whyGone(pod),
+        };
         sources.set(`${pod}/${container}`, source);
         source.origins.push({ task, partition, attempt });
         source.running ||= chosen.phase === 'Running';

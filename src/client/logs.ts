@@ -15,8 +15,8 @@ export interface LogOptions {
 }
 
 export class LogGone extends Error {
-  constructor({ pod, origins: [first], kept }: LogSource, { status, message }: ApiError) {
-    const cause = status === 404 ? `went with its pod ${pod}` : `cannot be read (${message})`;
+  constructor({ origins: [first], kept, whyGone }: LogSource, { status, message }: ApiError) {
+    const cause = status === 404 ? `is gone: ${whyGone}` : `cannot be read (${message})`;
     super(`the log of ${first?.task} ${cause}${kept ? `; the status kept: ${kept}` : ''}`);
   }
 }

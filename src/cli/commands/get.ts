@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { startAdvice } from '../../client/advice.ts';
 import { type FullRun, checkPartition, loadRun } from '../../client/load.ts';
 import { type PartitionReport, reportAttempts, reportPartition, reportRun, reportTask } from '../../client/report.ts';
 import { whyRun, whyTask } from '../../client/why.ts';
@@ -36,13 +37,15 @@ export function declare(command: Command): void {
 }
 
 function runLines(run: FullRun): string[] {
-  const { job, status } = run;
+  const { job, status, plan, ledger } = run;
+  const advice = plan && ledger ? startAdvice(plan, ledger) : [];
   const message = status.phase ? firstLine(status.message ?? '') : whyRun(run);
   return [
     headline(job.metadata.name, status, Date.now()),
     ...taskLines(status, Date.now()),
     message,
     ...closingLines(status),
+    ...(advice.length > 0 ? ['', ...advice] : []),
   ];
 }
 

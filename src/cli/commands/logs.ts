@@ -17,6 +17,9 @@ interface Options extends ClusterOptions {
   tail?: number;
 }
 
+/** A large run has lost most of its pods, and a line for each would bury the logs that are left. */
+const MOST_GONE_SHOWN = 5;
+
 export function declare(command: Command): void {
   command
     .argument('<name>', 'the run', runName)
@@ -33,6 +36,7 @@ export function declare(command: Command): void {
         const sink = terminalSink(run, selection);
         if (options.follow) {
           await followLogs(kube, run, selection, sink, options.tail);
+          sink.close();
           requireSources(await loadRun(kube, namespace, name), selection);
           return;
         }
@@ -44,6 +48,7 @@ export function declare(command: Command): void {
             sink.gone(error);
           }
         }
+        sink.close();
       }),
     );
 }
@@ -63,7 +68,8 @@ function requireSources(run: FullRun, selection: LogSelection): ReturnType<typeo
 }
 
 /** A pipe gets a log as it was written. A terminal gets no control sequences. */
-function terminalSink({ plan }: FullRun, selection: LogSelection): LogSink {
+function terminalSink({ plan }: FullRun, selection: LogSelection): LogSink & { close(): void } {
+  let gone = 0;
   return {
     async line({ task, partition, text }) {
       const divided = plan ? plan.byName.get(task)?.shape.kind !== 'single' : partition > 0;
@@ -74,8 +80,11 @@ function terminalSink({ plan }: FullRun, selection: LogSelection): LogSink {
       if (!process.stdout.write(`${prefix}${shown}\n`)) await once(process.stdout, 'drain');
     },
     gone(error) {
-      console.error(`error: ${oneLine(error.message)}`);
+      if (++gone <= MOST_GONE_SHOWN) console.error(`error: ${oneLine(error.message)}`);
       process.exitCode = 1;
+    },
+    close() {
+      if (gone > MOST_GONE_SHOWN) console.error(`error: in all, the logs of ${gone} containers could not be read`);
     },
   };
 }

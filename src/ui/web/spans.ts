@@ -40,12 +40,12 @@ export function criticalPath({ stages, edges }: Graph, spans: Map<string, Span[]
     );
   const waitedFor = new Map<string, string | undefined>();
   for (const { tasks } of stages) {
-    // A task also waits for all of its stage's parents, and for the task before it in its pod.
-    const above = last(tasks.flatMap(parentsOf).filter((parent) => ends.has(parent)));
     for (const [at, name] of tasks.entries()) {
       const own = spans.get(name) ?? [];
       const start = own.find(({ kind }) => kind === 'running')?.from ?? own.at(-1)?.to ?? -Infinity;
-      const others = [tasks[at - 1], above].flatMap((other) => (other && ends.get(other)! <= start ? other : []));
+      // A task may also have waited for the one before it in its pod.
+      const before = tasks[at - 1];
+      const others = before && ends.get(before)! <= start ? [before] : [];
       const blocker = last([...others, ...parentsOf(name)]);
       waitedFor.set(name, blocker);
       ends.set(name, own.at(-1)?.to ?? ends.get(blocker ?? '') ?? -Infinity);

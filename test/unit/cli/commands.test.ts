@@ -32,9 +32,9 @@ const head = (kind: string, name: string) =>
 test('plan gives the stages of a run whose template is in the same input', async () => {
   const input = `${head('DagJob', 'run')}  templateRef: {name: t}\n---\n${head('DagTemplate', 't')}
   requiredParameters: [day]
-  defaults: {image: busybox}
-  tasks: [{name: a}, {name: b, dependsOn: [a]}, {name: c}]
-  edges: [{from: b, to: c, type: wide}]`;
+  defaults: {image: busybox, script: x}
+  tasks: [{name: a, pure: true}, {name: b}, {name: c}]
+  edges: [{from: a, to: b, type: narrow}, {from: b, to: c, type: wide}]`;
   const { code, stdout } = await dagjob(['plan', '-f', '-', '-p', 'day=1', '-o', 'json'], input);
   assert.equal(code, 0);
   const { stages, edges } = JSON.parse(stdout);

@@ -17,13 +17,16 @@ function planOf(tasks: object[], rest: object = {}) {
 const plain = { strong: (text: string) => text, faint: (text: string) => text };
 
 test('rails join a diamond, and every cut is explained', () => {
-  const plan = planOf([
-    { name: 'a' },
-    { name: 'b', dependsOn: ['a'] },
-    { name: 'c', dependsOn: ['a'] },
-    { name: 'd', dependsOn: ['b', 'c'] },
-    { name: 'e', dependsOn: ['d'] },
-  ]);
+  const plan = planOf(
+    [
+      { name: 'a' },
+      { name: 'b', dependsOn: ['a'] },
+      { name: 'c', dependsOn: ['a'] },
+      { name: 'd', dependsOn: ['b', 'c'], pure: true, script: 'x' },
+      { name: 'e', script: 'x' },
+    ],
+    { edges: [{ from: 'd', to: 'e', type: 'narrow' }] },
+  );
   const lines = drawTerminal(plan, plain);
   assert.deepEqual(
     lines.filter((line) => line.includes('●')),

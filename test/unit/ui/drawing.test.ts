@@ -129,11 +129,11 @@ test('the critical path takes the slower branch, and passes through a task that 
   assert.deepEqual(criticalPath(diamond, spans), ['a', 'slow', 'z']);
 });
 
-test("the critical path counts a wait for another parent of the task's stage", () => {
-  const stages = [['slow'], ['a', 'z']].map((tasks) => ({ note: '', tasks }));
-  const edges = ['slow', 'a'].map((from) => ({ from, to: 'z', kind: 'order' as const }));
-  const spans = ranFor({ slow: [0, 50], a: [51, 52], z: [52, 53] });
-  assert.deepEqual(criticalPath({ tasks: [], stages, edges }, spans), ['slow', 'a', 'z']);
+test("the critical path counts a wait for the task before it in a pod, but not for that stage's other parents", () => {
+  const stages = [['other'], ['a', 'b', 'z']].map((tasks) => ({ note: '', tasks }));
+  const edges = ['other', 'a', 'b'].map((from) => ({ from, to: 'z', kind: 'narrow' as const }));
+  const spans = ranFor({ other: [0, 1], a: [2, 50], b: [50, 52], z: [52, 53] });
+  assert.deepEqual(criticalPath({ tasks: [], stages, edges }, spans), ['a', 'b', 'z']);
 });
 
 test('along a path, shared time counts once, and a gap is a wait', () => {
