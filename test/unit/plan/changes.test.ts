@@ -7,7 +7,14 @@ import { planOf, spec } from './specs.ts';
 const volumes = [{ name: 'v' }];
 const base = (b: any = {}, edges = 'a>b', rest = {}) =>
   planOf(spec({ a: {}, b: { ...b, pod: { volumes, ...b.pod } } }, edges, rest));
-const NOTHING = { restart: false, runIdChanged: false, work: new Set(), removed: [], means: new Set() };
+const NOTHING = {
+  restart: false,
+  runIdChanged: false,
+  work: new Set(),
+  removed: [],
+  placement: new Set(),
+  touched: new Set(),
+};
 
 const EDITS = {
   work: [
@@ -33,7 +40,7 @@ const EDITS = {
     { pod: { serviceAccountName: 's' } },
     { pod: { securityContext: { fsGroup: 1 } } },
   ],
-  means: [
+  placement: [
     { resources: { limits: { memory: '1Gi' } } },
     { imagePullPolicy: 'Always' },
     { resultLimit: '1Mi' },
@@ -44,6 +51,7 @@ const EDITS = {
   ],
   neither: [
     { displayName: 'B', retries: 3, timeout: '1m', parallelism: 2, fusion: 'none', cache: { key: '1' } },
+    { pure: true },
     { pod: { labels: { a: 'b' }, annotations: { a: 'b' } } },
     { args: [], env: [], files: false, trigger: 'allSucceeded', tolerateFailures: 0, resources: {} },
   ],
@@ -53,12 +61,17 @@ for (const [kind, edits] of Object.entries(EDITS))
   for (const edit of edits)
     test(`${kind}: ${JSON.stringify(edit)}`, () => {
       const [before, after] = [base(), base(edit)];
-      assert.deepEqual(changes(before, after), { ...NOTHING, ...(kind !== 'neither' && { [kind]: new Set('b') }) });
+      assert.deepEqual(changes(before, after), {
+        ...NOTHING,
+        touched: new Set('b'),
+        ...(kind !== 'neither' && { [kind]: new Set('b') }),
+      });
       assert.equal(workDigest(before.tasks[1]!) !== workDigest(after.tasks[1]!), kind === 'work');
     });
 
 test("incoming edges are the child's work, and untyped is wide", () => {
-  assert.deepEqual(changes(base(), base({ dependsOn: ['a'] }, 'a>b:wide')), NOTHING);
+  assert.deepEqual(changes(base(), base({}, 'a>b:wide')), NOTHING);
+  assert.deepEqual(changes(base(), base({ dependsOn: ['a'] }, 'a>b:wide')), { ...NOTHING, touched: new Set('b') });
   for (const edges of ['a>b:narrow', '']) assert.deepEqual(changes(base(), base({}, edges)).work, new Set('b'));
 });
 
@@ -88,7 +101,13 @@ test('the order of narrow edges matters only if it decides the items', () => {
 
 test('tasks come and go', () => {
   const [before, after] = [planOf(spec({ a: {}, b: {} })), planOf(spec({ c: {}, a: {} }))];
-  assert.deepEqual(changes(before, after), { ...NOTHING, work: new Set('c'), removed: ['b'] });
+  assert.deepEqual(changes(before, after), { ...NOTHING, work: new Set('c'), touched: new Set('c'), removed: ['b'] });
+});
+
+test("a task is touched when another's edit changes whose pod it runs in", () => {
+  const given = (pure: boolean) =>
+    planOf(spec({ a: { pure }, b: {}, c: {} }, 'a>b:narrow', { defaults: { script: 'x' } }));
+  assert.deepEqual(changes(given(false), given(true)), { ...NOTHING, touched: new Set('ab') });
 });
 
 test('the digest is of a fixed text, since caches outlive releases', () => {

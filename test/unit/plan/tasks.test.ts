@@ -107,12 +107,19 @@ test('finally tasks read any main task, and their own ancestors', () => {
   assert.match(errorsOf(spec({ a: {} }, '', { finally: [f, g] }))[0]!, /not an ancestor/);
 });
 
-test('files stay out of the store only if fused narrow edges alone take them', () => {
-  const committed = (edges: string, rest = {}) => planOf(spec({ a: { files: true }, b: {} }, edges, rest)).needsStorage;
-  assert.equal(committed('a>b:narrow'), false);
-  assert.equal(committed('a>b:narrow', { fusion: 'none' }), true);
-  assert.equal(committed('a>b'), true);
-  assert.equal(committed(''), true);
+test('a task is not pure unless it, its preset or the defaults say so', () => {
+  const presets = { yes: { pure: true }, no: { pure: false } };
+  const tasks = {
+    a: {},
+    b: { preset: 'yes' },
+    c: { preset: 'no' },
+    d: { preset: 'yes', pure: false },
+    e: { preset: 'no', pure: true },
+    f: { cache: { key: '1' } },
+  };
+  const pure = (defaults: object) => names(planOf(spec(tasks, '', { presets, defaults })).tasks.filter((t) => t.pure));
+  assert.deepEqual(pure({}), ['b', 'e']);
+  assert.deepEqual(pure({ pure: true }), ['a', 'b', 'e', 'f']);
 });
 
 test("a shuffle gives its parent the child's count as buckets", () => {
