@@ -139,8 +139,5 @@ export function settingsOf(
   }
   const inputs =
     variables.inputs.size > 0 ? Object.fromEntries([...variables.inputs].map(([cel, name]) => [name, cel])) : undefined;
-  const task: TaskSettings = { image: settings.image, inputs, ...settings, ...runs };
-  // In Argo each step has a pod of its own, so its scratch volumes start empty.
-  if (task.pod?.volumes?.some(({ emptyDir, ephemeral }) => emptyDir ?? ephemeral)) task.fusion = 'none';
-  return { settings: task, producers };
+  return { settings: { image: settings.image, inputs, ...settings, ...runs }, producers };
 }

@@ -104,10 +104,16 @@ test('retries, deadlines and pod settings carry over', () => {
 });
 
 test('steps that mount an emptyDir do not share it by sharing a pod', () => {
-  const scratch = { name: 'scratch', container: { image: 'i', volumeMounts: [{ name: 'v', mountPath: '/v' }] } };
+  const scratch = {
+    name: 'scratch',
+    container: { image: 'i', command: ['x'], volumeMounts: [{ name: 'v', mountPath: '/v' }] },
+  };
   const steps = ['a', 'b'].map((name) => [{ name, template: 'scratch' }]);
   const { spec } = convert(workflow([{ name: 'main', steps }, scratch], { volumes: [{ name: 'v', emptyDir: {} }] }));
-  assert.equal(compile(spec).plan!.stages.length, 2);
+  assert.deepEqual(
+    compile(spec).plan!.tasks.map(({ sharing }) => sharing),
+    ['none', 'none'],
+  );
 });
 
 const dag = (...tasks) => workflow([{ name: 'main', dag: { tasks } }, say]);
