@@ -12,6 +12,7 @@ spec:
     - name: download
       forEach: lines(tasks.list.result)
       files: true
+      pure: true # It is safe to repeat, so it may share a pod with its narrow child.
       script: echo "words of $DAGJOB_ITEM" > "$DAGJOB_OUT/text"
     - name: count
       script: wc -w < "$DAGJOB_IN/download/text" > "$DAGJOB_RESULT"

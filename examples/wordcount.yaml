@@ -23,6 +23,7 @@ spec:
     - name: split
       forEach: params.pages
       files: true
+      pure: true # It is safe to repeat, so it shares a pod with `map`, and its files stay there.
       script: echo "$DAGJOB_ITEM" | tr A-Z a-z | tr -cs a-z '\n' > "$DAGJOB_OUT/words"
     - name: map
       files: true
