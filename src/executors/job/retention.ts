@@ -56,7 +56,7 @@ export function mayHaveExcess(jobs: ReadonlyMap<string, CachedJob>): boolean {
 export function hasExcess(jobs: ReadonlyMap<string, CachedJob>): boolean {
   if (!mayHaveExcess(jobs)) return false;
   const pods = jobs.values().flatMap((job) => job.pods.values());
-  // Only the ledger knows of the failures in pods that succeeded.
-  const { pods: oldPods, jobs: oldJobs } = findExcess([...jobs.values()], pods.toArray(), () => new Set());
-  return oldJobs.length > 0 || oldPods.length > KEPT.failedPods;
+  // Only the ledger knows of the failures in pods that succeeded, and those may be all that is over.
+  const excess = findExcess([...jobs.values()], pods.toArray(), () => new Set());
+  return excess.pending || excess.jobs.length > 0 || excess.pods.length > KEPT.failedPods;
 }
