@@ -11,7 +11,7 @@ import { claimName } from '../executors/job/manifests/agent.ts';
 import { storePod } from '../executors/job/manifests/store-pod.ts';
 import { ownedName } from '../api/object-names.ts';
 import { storeAccess } from '../plan/storage.ts';
-import { PATHS } from '../protocol/pod.ts';
+import { agentImageIn } from './agent-image.ts';
 
 /** It ends by itself, should the CLI be killed. */
 const LIFE_SECONDS = 6 * 3600;
@@ -58,14 +58,12 @@ async function sharesNode(kube: Kube, { metadata }: DagJob, storage: Storage): P
   return !claim.spec?.accessModes?.includes('ReadWriteMany');
 }
 
-/** The operator's Deployment is not a tenant's to read, but its image is in the run's pods that moved files. */
 async function agentImage(kube: Kube, { metadata: { namespace, uid } }: DagJob): Promise<string> {
   for await (const page of kube.pages<V1Pod>(PODS, namespace, { labelSelector: `${LABELS.runUid}=${uid}` })) {
-    const containers = page.items.flatMap(({ spec }) => [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])]);
-    const image = containers.find(({ command }) => command?.[0]?.startsWith(`${PATHS.runtime}/`))?.image;
+    const image = agentImageIn(page.items);
     if (image) return image;
   }
-  throw new Error("no pod of this run is left to tell the operator's image: pass it with --image");
+  throw new Error("this run has no pod left that tells the operator's current image: pass it with --image");
 }
 
 async function started(kube: Kube, namespace: string, name: string): Promise<void> {
