@@ -101,6 +101,14 @@ for (const [name, attempts, expected] of CASES)
     assert.equal(starting(attempts.toReversed()), expected);
   });
 
+test('the moment until a bare pod is seen to end counts, but not a back-off or a longer pause', () => {
+  const bare = { launchedAt: 100, startedAt: 1000, finishedAt: 1000 };
+  const next = (launchedAt: number) => ({ launchedAt, startedAt: launchedAt + 500, finishedAt: launchedAt + 600 });
+  assert.equal(timeStartingPods([bare, next(2300)], 0), 1400 + 800 + 500);
+  assert.equal(timeStartingPods([{ ...bare, reason: 'Error' }, next(2300)], 0), 1400 + 500);
+  assert.equal(timeStartingPods([bare, next(3300)], 0), 1400 + 500);
+});
+
 test('attempts from before the given time are left out', () => {
   assert.equal(
     starting(
