@@ -52,8 +52,8 @@ export type AttemptEnd =
   | { kind: 'failed'; failure: Failure; unstarted?: boolean }
   /** It cannot start, and another try would fare no better. */
   | { kind: 'unstartable'; cause: Cause }
-  /** Something else put an end to it, before or after it started. */
-  | { kind: 'interrupted'; cause: Cause }
+  /** Something else put an end to it. Before it started that costs nothing, unless it is `likely` to happen again. */
+  | { kind: 'interrupted'; cause: Cause; likely?: boolean }
   /** The container that it shared ran out of memory. */
   | { kind: 'crowded' }
   /** It never started, through no fault. */

@@ -125,6 +125,8 @@ export interface Launch {
 export type OutputRecord = OneOf<
   /** In the store, at this key with `{}` for the partition. */
   | { kind: 'store'; key: string; digest?: string }
+  /** They were in the store until `ttl` passed, and the run has been taken up again since. */
+  | { kind: 'expired'; key: string; digest?: string }
   /** On the disk of a shared pod, which its executor knows as `holder`, for as long as that lives. */
   | { kind: 'local'; key: string; holder: string; digest?: string }
 >;

@@ -51,13 +51,13 @@ export function createLikeness(): Likeness {
     if (apart) return apart;
     if (from.fusion !== to.fusion)
       return `only ${(from.fusion === 'container' ? from : to).name} has \`fusion: container\``;
-    if (from.fusion === 'pod' && type !== 'narrow') return 'it is not narrow';
-    if (from.fusion === 'pod' && !from.pure) return `${from.name} is not \`pure\``;
-    if (to.approval) return `${to.name} needs approval`;
     if (type === 'narrow') {
       if (!sameShape(from.shape, to.shape)) return 'their partitions come from different places';
     } else if (from.shape.kind !== 'single' || to.shape.kind !== 'single')
       return `${(from.shape.kind === 'single' ? to : from).name} is partitioned and the edge is not narrow`;
+    if (from.fusion === 'pod' && type !== 'narrow') return 'it is not narrow';
+    if (from.fusion === 'pod' && !from.pure) return `${from.name} is not \`pure\``;
+    if (to.approval) return `${to.name} needs approval`;
     return difference(from.spec, to.spec);
   }
 

@@ -50,6 +50,8 @@ export interface PlanTask {
   buckets?: number;
   /** Has `files`, and they are committed to the store: always, unless it is `pure` and only narrow children in its stage take them. */
   commitsFiles: boolean;
+  /** It is `pure`, and may run again after a child has used its files, so it must be known whether they are the same. */
+  comparesFiles: boolean;
   /** Some expression may read its result, or `cache` keeps it, so it must come back whole. */
   resultRead: boolean;
   resultLimit: number;

@@ -1,6 +1,6 @@
 /** Divides tasks into stages, backward from the targets, and says which share pods and whose files stay in them. */
 import { createLikeness, keepsToItself, type Likeness } from './cuts.ts';
-import type { PlanTask, Stage } from './plan.ts';
+import type { PlanEdge, PlanTask, Stage } from './plan.ts';
 
 /** A stage that is still taking in parents. */
 interface Growing {
@@ -74,9 +74,18 @@ function finish(stage: Stage, index: number): void {
     const stay =
       task.pure && !waitsMidway && takers.length > 0 && takers.every(({ type, cut }) => type === 'narrow' && !cut);
     task.commitsFiles = task.spec.files === true && !stay;
+    task.comparesFiles = task.pure && mayRepeatOnceUsed(task, takers);
     stage.keepsFiles ||= stay;
     if (stage.tasks.length > 1) task.sharing = 'stage';
   }
+}
+
+/** For the sake of another taker, or because what it took or read has changed. */
+function mayRepeatOnceUsed({ parents, reads }: PlanTask, takers: PlanEdge[]): boolean {
+  if (takers.length > 1 || takers.some(({ type, to }) => type !== 'narrow' && to.shape.kind !== 'single')) return true;
+  return (
+    parents.some(({ from, files }) => files && from.comparesFiles) || reads.some(({ pure, spec }) => pure && spec.files)
+  );
 }
 
 /** A task that has nobody to share with gets a plain pod. */

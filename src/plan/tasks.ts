@@ -137,6 +137,7 @@ function newTask(spec: Task, index: number, isFinally: boolean, fusion: Fusion |
     children: [],
     shape: { kind: 'single' },
     commitsFiles: false,
+    comparesFiles: false,
     resultRead: spec.cache !== undefined,
     resultLimit:
       spec.resultLimit === undefined ? LIMITS.defaultResultBytes : Math.floor(parseQuantity(spec.resultLimit)),

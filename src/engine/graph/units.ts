@@ -3,7 +3,7 @@ import type { PlanTask } from '../../plan/plan.ts';
 import type { DecisionContext } from '../decision.ts';
 import { judgeApproval } from '../policies/approval.ts';
 import { type CacheHit, reuse } from '../policies/cache.ts';
-import { requireFiles } from '../policies/lineage.ts';
+import { releaseFiles, requireFiles } from '../policies/lineage.ts';
 import { type Shortfall, moveUnit, unitEnding } from '../record.ts';
 import { hasEnded, isNarrow, type ReadyUnit } from '../run-index.ts';
 import { scopeOf } from './scope.ts';
@@ -61,5 +61,6 @@ export function inspectUnit(context: DecisionContext, task: PlanTask, partition:
   if (judged === 'wait') return undefined;
   if (!('phase' in judged)) return judged;
   moveUnit(run, task, partition, { ...judged, finishedAt: now });
+  releaseFiles(context, task, partition);
   return undefined;
 }

@@ -12,7 +12,7 @@ import { type DecisionContext, notify } from '../decision.ts';
 import { OUTPUT_FAULTS, withOutputs } from '../graph/outputs.ts';
 import { reindex, replan } from '../resume.ts';
 import type { EditChanges, Run } from '../run.ts';
-import { filesToRemake, forgetTask, redoScope, setBack } from './redo.ts';
+import { filesToRemake, forgetTask, outlivesTtl, redoScope, setBack } from './redo.ts';
 
 const EDITED: Cause = { reason: 'Edited', message: 'the spec was edited' };
 const RETRIED: Cause = { reason: 'Retried', message: 'a retry was asked for' };
@@ -59,7 +59,7 @@ function reopenedState({ startedAt, finishedAt, verdict, stop, clock }: RunState
 function reopen(context: DecisionContext, cause: Cause, anew: boolean): void {
   const { run, now } = context;
   const { ledger } = run;
-  const { fusionRefused, finishedAt } = ledger.run;
+  const { fusionRefused, finishedAt, expired } = ledger.run;
   ledger.moveRun(reopenedState(ledger.run, anew));
   ledger.noteRun({
     cancelledEdit: undefined,
@@ -67,10 +67,13 @@ function reopen(context: DecisionContext, cause: Cause, anew: boolean): void {
     ...((anew || finishedAt !== undefined) && { queuedAt: now }),
   });
   if (fusionRefused !== undefined) replan(run);
-  for (const { name } of run.plan.tasks) {
-    for (const [partition, unit] of ledger.units(name))
-      if (unit.spent?.filesLost)
-        ledger.setUnit(name, partition, { ...unit, spent: { ...unit.spent, filesLost: undefined } });
+  for (const task of run.plan.tasks) {
+    for (const [partition, before] of ledger.units(task.name)) {
+      const unit = before.spent?.filesLost ? { ...before, spent: { ...before.spent, filesLost: undefined } } : before;
+      if (unit.phase === 'Succeeded' && unit.output?.kind === 'store' && expired && !outlivesTtl(task))
+        ledger.setUnit(task.name, partition, { ...unit, output: { ...unit.output, kind: 'expired' } });
+      else if (unit !== before) ledger.setUnit(task.name, partition, unit);
+    }
   }
   run.observed = { cache: new Map() };
   notify(

@@ -68,7 +68,8 @@ function remake(context: DecisionContext, child: PlanTask, losses: Loss[]): Shor
     const { output, spent } = run.ledger.unit(task.name, partition);
     const files = task.shape.kind === 'single' ? 'its files' : `the files of partition ${partition}`;
     if (output?.kind !== 'store') {
-      repeatUnit(context, task, partition, `${files} went with their pod, and ${child.name} needs them`);
+      const how = output?.kind === 'expired' ? 'were deleted when ttl passed' : 'went with their pod';
+      repeatUnit(context, task, partition, `${files} ${how}, and ${child.name} needs them`);
       continue;
     }
     const filesLost = (spent?.filesLost ?? 0) + 1;
@@ -95,7 +96,9 @@ export function requireFiles(
     if (!edge.files || run.index.tasks[from.index]!.inputs?.has(edge)) continue;
     const gone = (isNarrow(edge) ? [partition] : partitionsOf(run, from)).filter((at) => {
       const { phase, output } = run.ledger.unit(from.name, at);
-      return phase === 'Succeeded' && output?.kind !== 'store' && !(output && isNarrow(edge) && !edge.cut);
+      return (
+        phase === 'Succeeded' && output?.kind !== 'store' && !(output?.kind === 'local' && isNarrow(edge) && !edge.cut)
+      );
     });
     for (const at of gone) losses.push({ task: from, partition: at });
     if (gone.length === 0 && !isNarrow(edge)) wholeInput(run, edge);

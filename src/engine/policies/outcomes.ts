@@ -132,7 +132,7 @@ function transitionFor(context: DecisionContext, held: Held, end: AttemptEnd, at
     case 'unstartable':
       return { state: { phase: 'Failed', reason: end.cause.reason, message: end.cause.message, finishedAt: now } };
     case 'interrupted':
-      return afterInterruption(task, unit, end.cause, now);
+      return (end.likely ? afterDisruption : afterInterruption)(task, unit, end.cause, now);
     case 'crowded':
       return { state: { phase: 'Pending', ...CROWDED }, history: { alone: true } };
     case 'withdrawn':

@@ -48,6 +48,11 @@ export function retryScope(plan: Plan, ledger: Ledger, from?: string): Redo {
   return redoScope(plan, ledger, new Set(from === undefined ? [] : [from]));
 }
 
+/** `ttl` leaves the cache's files alone. */
+export function outlivesTtl({ cache }: PlanTask): boolean {
+  return cache !== undefined;
+}
+
 /** The partitions that succeeded, and must run again because `redo` needs files of theirs that are known to be gone. */
 export function filesToRemake(plan: Plan, ledger: Ledger, redo: Redo): Map<PlanTask, Set<number>> {
   const remade = new Map<PlanTask, Set<number>>();
@@ -57,8 +62,7 @@ export function filesToRemake(plan: Plan, ledger: Ledger, redo: Redo): Map<PlanT
     for (const edge of redo.has(task) || remade.has(task) ? task.parents.filter(({ files }) => files) : []) {
       const { from } = edge;
       for (const [partition, { phase, output }] of ledger.units(from.name)) {
-        // `ttl` leaves the cache's files alone.
-        const stored = output?.kind === 'store' && (!ledger.run.expired || from.cache !== undefined);
+        const stored = output?.kind === 'store' && (!ledger.run.expired || outlivesTtl(from));
         if (phase === 'Succeeded' && !stored && !runs(from, partition) && (!isNarrow(edge) || runs(task, partition)))
           remade.set(from, (remade.get(from) ?? new Set<number>()).add(partition));
       }

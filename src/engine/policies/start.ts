@@ -6,7 +6,7 @@ import type { AttemptSpec } from '../attempts.ts';
 import type { DecisionContext } from '../decision.ts';
 import { variableBytes } from '../graph/ready.ts';
 import { moveUnit } from '../record.ts';
-import { isNarrow, type ReadyUnit } from '../run-index.ts';
+import type { ReadyUnit } from '../run-index.ts';
 import { inputsOf } from './lineage.ts';
 import { memoryNeeds } from './retries.ts';
 
@@ -28,9 +28,7 @@ function destinationOf(
 ): Destination | undefined {
   if (!task.spec.files) return undefined;
   const takers = task.children.filter(({ files }) => files);
-  // If a pure task runs again for one taker, the digest tells whether another has used different files.
-  const manyTakers = takers.length > 1 || takers.some((edge) => !isNarrow(edge) && edge.to.shape.kind !== 'single');
-  const digest = fills !== undefined || takers.some(({ to }) => to.cache) || (task.pure && manyTakers) || undefined;
+  const digest = fills !== undefined || takers.some(({ to }) => to.cache) || task.comparesFiles || undefined;
   if (!task.commitsFiles) return { kind: 'local', digest };
   const folder = fills ? `cache/${request.namespace}/${fills}/${request.uid}-` : `${runPrefix(request)}${task.name}/`;
   return {

@@ -63,6 +63,7 @@ export function perform(context: ActionContext, name: string, action: Action): v
   switch (action.kind) {
     case 'admit':
       // Its record is stored, or it would have no Job.
+      job.admitted.add(action.pod.name);
       return tasks.start(`admit ${action.pod.name}`, () => admit(context, action.pod));
     case 'stopPod':
       return persistence.afterSave(() => insist(`stop ${action.pod.name}`, () => stopPod(api, namespace, action.pod)));

@@ -39,7 +39,7 @@ export class JobExecutor implements Executor {
   readonly #shared: SharedPods;
   readonly #sweeper: Sweeper;
   /** What the latest look at each Job found, if that was a wait or a time to look again. */
-  readonly #pending = new Map<string, Pick<JobReport, 'wait' | 'stuck' | 'wakeAt'>>();
+  readonly #pending = new Map<string, Pick<JobReport, 'wait' | 'recallable' | 'wakeAt'>>();
   #events: ExecutorEvent[] = [];
   /** From the latest look at each Job that has been looked at since the last flush. */
   readonly #actions = new Map<string, Action[]>();
@@ -140,7 +140,7 @@ export class JobExecutor implements Executor {
       warning,
       now,
     });
-    const { record, wait, stuck, wakeAt } = report;
+    const { record, wait, recallable, wakeAt } = report;
     for (const event of report.events) this.#events.push(event);
     tracked.liveRead = undefined;
     tracked.brokenSince = report.brokenSince;
@@ -154,7 +154,7 @@ export class JobExecutor implements Executor {
     this.#jobs.rewrite(name, record);
     this.#actions.set(name, report.actions);
     this.#sweeper.note(name, report.inUse, report.done);
-    if (wait ?? wakeAt) this.#pending.set(name, { wait, stuck, wakeAt });
+    if (wait ?? wakeAt) this.#pending.set(name, { wait, recallable, wakeAt });
     else this.#pending.delete(name);
     if (record.kind === 'shared') this.#shared.note(name, record);
     if (wait?.reason === 'QuotaExceeded' && /count\/(jobs|pods)|configmaps/.test(wait.message))
@@ -205,12 +205,12 @@ export class JobExecutor implements Executor {
     this.#jobs.changed.add(name);
   }
 
-  /** A pod that is only starting may be running by now, so it is left. One that cannot start may be what an edit repairs. */
+  /** A pod that has been let through its gate may be running by now, so it is left unless it cannot start. */
   #recall(name: string, tasks: Set<string>, cause: Cause): void {
     const { kind, held } = this.#jobs.record(name);
     if (!Object.keys(held).some((task) => tasks.has(task))) return;
     if (kind === 'shared') this.#giveBack(this.#shared.recall(name, tasks));
-    this.#stop(name, cause, this.#pending.get(name)?.stuck ?? []);
+    this.#stop(name, cause, this.#pending.get(name)?.recallable ?? []);
   }
 
   #lookUpImages(wanted: PlanTask[]): void {

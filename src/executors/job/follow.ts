@@ -27,9 +27,9 @@ export interface JobReport {
   /** Null once the Job has no more use. */
   record: JobRecord | null;
   actions: Action[];
-  /** The most telling of what its pods wait for, and the indexes of those that cannot start as things are. */
+  /** The most telling of what its pods wait for, and the indexes of those that can be taken back. */
   wait?: Wait;
-  stuck: number[];
+  recallable: number[];
   brokenSince: Map<number, number>;
   /** The pods that it has a use for, and those whose work has just been recorded. */
   inUse: SeenPod[];
@@ -50,10 +50,10 @@ const REFUSAL_PATIENCE_MS = 15_000;
 
 const NOTHING_YET: Reading = { news: [], over: false };
 
-/** Whether a pod is held up by something that an edit may repair, or that may last. */
-function cannotStart(pod: SeenPod | undefined, { reason, lasting }: Wait): boolean {
-  if (!pod) return reason !== 'Starting';
-  return lasting === true || reason === 'Unschedulable' || reason === 'WaitingForStorage';
+/** Whether it is sure not to have started, or is held up by something that an edit may repair. */
+function canBeRecalled(pod: SeenPod | undefined, wait: Wait | undefined, admitted: ReadonlySet<string>): boolean {
+  if (!pod || (pod.gate !== undefined && !admitted.has(pod.name))) return true;
+  return wait?.lasting === true || wait?.reason === 'Unschedulable' || wait?.reason === 'WaitingForStorage';
 }
 
 class JobFollower {
@@ -66,7 +66,7 @@ class JobFollower {
       events: [],
       record: view.record,
       actions: [],
-      stuck: [],
+      recallable: [],
       brokenSince: new Map(),
       inUse: [],
       done: [],
@@ -99,7 +99,7 @@ class JobFollower {
 
   /** Gives the slot as it now stands, unless it is over. */
   #followPod(slot: PodSlot): PodSlot | undefined {
-    const { run, now } = this.#view;
+    const { run, tracked, now } = this.#view;
     const report = this.#report;
     const { pod, index } = slot;
     const reading = this.#read(slot);
@@ -116,7 +116,7 @@ class JobFollower {
     const units = slot.units.filter(({ task, partition }) => !ended.has(`${task}/${partition}`));
     const wait = waitOf(this.#view, slot, this.#passed);
     if (wait && (!report.wait || report.wait.reason === 'Starting')) report.wait = wait;
-    if (wait && cannotStart(pod, wait)) report.stuck.push(index);
+    if (canBeRecalled(pod, wait, tracked.admitted)) report.recallable.push(index);
     if (run.plan.needsStorage && pod?.unschedulable?.includes('persistentvolumeclaim'))
       report.events.push({ kind: 'storeMissing' });
 
@@ -221,7 +221,7 @@ class JobFollower {
             sent: !unsent.has(id),
           };
         });
-        return readSharedPod({ ...question, held, heard, exited });
+        return readSharedPod({ ...question, held, heard, exited, alone: record.lane !== undefined });
       }
       case 'probe': {
         const probe = containerIn(pod, containerName(record.task));

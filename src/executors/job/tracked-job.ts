@@ -20,6 +20,8 @@ export interface TrackedJob {
   liveRead?: LiveRead;
   /** When a create or a live read last told of it, if no watch has since. */
   knownAt?: number;
+  /** The pods whose gate we have asked to lift. */
+  readonly admitted: Set<string>;
   /** Why a pod's gate could not be lifted. */
   gateTrouble?: string;
   /** By `POD/CONTAINER`. */
@@ -33,5 +35,5 @@ export interface TrackedJob {
 }
 
 export function track(name: string, creation: Creation, dispatcher?: Dispatcher): TrackedJob {
-  return { name, creation, logs: new Map(), heard: new Map(), brokenSince: new Map(), dispatcher };
+  return { name, creation, admitted: new Set(), logs: new Map(), heard: new Map(), brokenSince: new Map(), dispatcher };
 }

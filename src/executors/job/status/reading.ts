@@ -75,6 +75,10 @@ export function agentLoss(pod: SeenPod, { exitCode, reason }: EndedContainer): C
   return pod.disturbance ?? { reason: 'PodLost', message: `the agent in pod ${pod.name} ${how}` };
 }
 
+export function launcherLoss({ name }: SeenPod): Cause {
+  return { reason: 'PodLost', message: `the launcher in pod ${name} has ended` };
+}
+
 export interface LastWords extends AgentState {
   /** The agent said this as it exited, so nothing is missing from it. */
   whole: boolean;

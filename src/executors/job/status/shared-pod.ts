@@ -8,9 +8,9 @@ import {
   agentLoss,
   type AttemptNews,
   containerFailure,
-  couldNotStart,
   cutOff,
   lastWords,
+  launcherLoss,
   lossOf,
   type PodQuestion,
   type Reading,
@@ -30,6 +30,8 @@ export interface SharedPodQuestion extends PodQuestion {
   heard: AgentState & { dropped: ReadonlySet<string> };
   /** The agent's last frame has come over the link. */
   exited: boolean;
+  /** It runs one attempt at a time. */
+  alone: boolean;
 }
 
 function startIn(pod: SeenPod, at: number | undefined): AttemptStart | undefined {
@@ -74,7 +76,7 @@ export function readSharedPod(question: SharedPodQuestion): Reading {
   // A launcher that fails for want of its agent says nothing: the agent's own trouble is the cause.
   if (!isOver(pod) && (!(agentExit ?? tasksExit) || agent?.state === 'waiting')) return live;
 
-  const cause = agentExit ? agentLoss(pod, agentExit) : lossOf(pod);
+  const cause = agentExit ? agentLoss(pod, agentExit) : tasksExit && !isOver(pod) ? launcherLoss(pod) : lossOf(pod);
   const ownExit = tasksExit && !wasInterrupted(tasksExit, question) ? tasksExit : undefined;
   const failure = ownExit && containerFailure(ownExit);
   if (failure?.reason === 'StartError' && !/"\/dagjob\//.test(failure.message)) {
@@ -89,24 +91,16 @@ export function readSharedPod(question: SharedPodQuestion): Reading {
   if (!words) return live;
   const news = newsOf(question, [heard, words]);
   const started = news.filter(({ start, end }, at) => !end && (start !== undefined || held[at]!.running));
-  // A pod that fails by itself must cost some attempt something, or it could go on for ever.
-  const crashed =
-    !stop && !pod.disturbance && !leftInPeace(pod) && (agentExit !== undefined || (ownExit && couldNotStart(ownExit)));
-  const blamed = started.length === 0 && crashed ? news.find(({ end }) => !end) : undefined;
+  // A pod that fails by itself must cost something, or it could go on for ever.
+  const crashed = (stop?.reason ?? 'PodLost') === 'PodLost' && !pod.disturbance && !leftInPeace(pod);
 
   function endFor(one: AttemptNews, { sent }: HeldAttempt): AttemptEnd {
-    if (failure?.reason === 'OOMKilled' && (started.includes(one) || one === blamed))
-      return started.length > 1 ? { kind: 'crowded' } : { kind: 'failed', failure };
+    if (failure?.reason === 'OOMKilled' && started.includes(one))
+      return question.alone ? { kind: 'failed', failure } : { kind: 'crowded' };
     if (sent && leftInPeace(pod) && !words!.whole)
       return { kind: 'unknown', message: `its outcome went with the log of pod ${pod.name} before it was read` };
-    return cutOff(stop, cause);
+    const end = cutOff(stop, cause);
+    return end.kind === 'interrupted' && crashed && started.length === 0 ? { ...end, likely: true } : end;
   }
-  return {
-    news: news.map((one, at) => ({
-      ...one,
-      start: one === blamed ? startIn(pod, 0) : one.start,
-      end: one.end ?? endFor(one, held[at]!),
-    })),
-    over: true,
-  };
+  return { news: news.map((one, at) => ({ ...one, end: one.end ?? endFor(one, held[at]!) })), over: true };
 }

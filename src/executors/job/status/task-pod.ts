@@ -16,6 +16,7 @@ import {
   cutOff,
   explained,
   lastWords,
+  launcherLoss,
   lossOf,
   type PodQuestion,
   type Reading,
@@ -114,7 +115,7 @@ function readWithAgent(question: TaskPodQuestion, container: Container | undefin
     if (!exited || agent?.state !== 'running') return {};
     if (question.agent === 'entrypoint') return { tellExit: exited.exitCode };
     if (failure?.reason === 'StartError') return { end: failed(failure, question) };
-    return { broken: { reason: 'PodLost', message: `the launcher in pod ${pod.name} has ended` } };
+    return { broken: launcherLoss(pod) };
   }
 
   const words = lastWords(agent, question);
