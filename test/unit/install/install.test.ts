@@ -107,6 +107,52 @@ test('no role has a wildcard, Secrets, exec or a way to gain rights', () => {
   for (const word of words) assert.doesNotMatch(word, /\*|secrets|serviceaccounts|exec|escalate|bind|impersonate/);
 });
 
+test("the operator has these rights over pods, and no user's role has any", () => {
+  const roles = manifests(DEFAULTS).filter(({ kind }) => kind.endsWith('Role'));
+  const rights = roles.flatMap(({ metadata, rules }: any) =>
+    rules.flatMap(({ resources, verbs }: any) =>
+      resources
+        .filter((resource: string) => /^(pods|agents)/.test(resource))
+        .map((resource: string) => `${metadata.name} ${resource}: ${verbs.join(' ')}`),
+    ),
+  );
+  assert.deepEqual(rights, [
+    'dagjob-operator pods: list watch patch delete deletecollection',
+    'dagjob-operator pods/attach: get create',
+    'dagjob-operator agents: attach',
+    'dagjob-operator pods/log: get',
+  ]);
+});
+
+/** The policies that deny some attaching, each with whom or what it applies to. */
+function attachPolicies(objects: Record<string, any>): Record<string, string> {
+  const policies = Object.values(objects).filter(
+    ({ kind, spec }) =>
+      kind === 'ValidatingAdmissionPolicy' &&
+      spec.matchConstraints.resourceRules.some(
+        ({ resources, operations }: any) => resources.includes('pods/attach') && operations.includes('CONNECT'),
+      ),
+  );
+  for (const { metadata, spec } of policies) {
+    const binding = objects[`ValidatingAdmissionPolicyBinding/${metadata.name}`].spec;
+    assert.deepEqual(
+      [spec.failurePolicy, binding],
+      ['Fail', { policyName: metadata.name, validationActions: ['Deny'] }],
+    );
+  }
+  return Object.fromEntries(policies.map(({ metadata, spec }) => [metadata.name, spec.matchConditions[0].expression]));
+}
+
+test('the right to attach comes with the policies that bound it, for a second operator too', async () => {
+  assert.deepEqual(attachPolicies(parsed(await install())), {
+    'dagjob-agents': 'object.?container.orValue("") == "dagjob-agent"',
+    'dagjob-operator': 'request.userInfo.username == "system:serviceaccount:dagjob-system:dagjob"',
+  });
+  assert.deepEqual(attachPolicies(parsed(await install(...'--name blue -n ops --no-shared'.split(' ')))), {
+    'blue-operator': 'request.userInfo.username == "system:serviceaccount:ops:blue"',
+  });
+});
+
 test('each object is small enough for a client-side apply', () => {
   for (const object of manifests(DEFAULTS)) assert.ok(Buffer.byteLength(JSON.stringify(object)) < 250 * 1024);
 });

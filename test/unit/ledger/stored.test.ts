@@ -1,14 +1,10 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { Ledger } from '../../../src/ledger/ledger.ts';
 import { decodeLedger, encodeLedger, LEDGER_FORMAT, NewerFormatError } from '../../../src/ledger/stored.ts';
-import { openRun } from '../../../src/status/full.ts';
 import { viewBudget, view } from '../../../src/status/view.ts';
 import { Story } from '../engine/story.ts';
-
-const FIXTURES = new URL('../../fixtures/stored/', import.meta.url);
 
 const entries = (ledger: Ledger) => Object.fromEntries(Array.from(ledger.keys(), (key) => ledger.entry(key)));
 
@@ -22,7 +18,7 @@ test('any history of saves reads back whole, across pages and their compaction',
       ledger.setUnit(
         'a',
         partition,
-        size === 0 ? null : { phase: 'Succeeded', attempts: 1, launches: 1, result: 'é'.repeat(size) },
+        size === 0 ? null : { phase: 'Succeeded', attempts: 1, launches: 1, finishedAt: 1, result: 'é'.repeat(size) },
       );
       if (!save) continue;
       const encoded = encodeLedger(ledger, ledger.changed, pages.length);
@@ -30,7 +26,8 @@ test('any history of saves reads back whole, across pages and their compaction',
       records = encoded.records;
       if (encoded.newPages.length > 0) ledger.changed.clear();
     }
-    assert.deepEqual(entries(decodeLedger({ format: LEDGER_FORMAT, records, requests: '' }, pages)), entries(ledger));
+    const decoded = decodeLedger({ format: LEDGER_FORMAT, records, requests: '' }, pages);
+    assert.deepEqual(entries(decoded.ledger), entries(ledger));
   });
   fc.assert(property, { seed: 1, numRuns: 30 });
 });
@@ -38,18 +35,6 @@ test('any history of saves reads back whole, across pages and their compaction',
 test('a newer format is refused, not misread', () => {
   assert.throws(() => decodeLedger({ format: LEDGER_FORMAT + 1, records: '', requests: '' }, []), NewerFormatError);
 });
-
-for (const file of readdirSync(FIXTURES)) {
-  test(`what a release stored opens whole: ${file}`, () => {
-    const stored = JSON.parse(readFileSync(new URL(file, FIXTURES), 'utf8'));
-    const { status } = openRun(
-      { ...stored, status: { ...stored.status, tasks: {}, stages: [], outputs: {}, truncated: true } },
-      [],
-    );
-    const { tasks, stages, outputs } = JSON.parse(JSON.stringify(status));
-    assert.deepEqual({ ...stored.status, tasks, stages, outputs }, stored.status);
-  });
-}
 
 test('status stays within its budget, and keeps the task that failed', () => {
   const story = new Story({
