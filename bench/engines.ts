@@ -4,13 +4,13 @@ import { randomBytes } from 'node:crypto';
 import type { DagJobStatus } from '../src/api/status.ts';
 import { DAG_JOBS, JOBS, PODS, type Resource } from '../src/kube/resources.ts';
 import type { Trial } from './case.ts';
-import { type Graph, unrolled } from './graphs.ts';
+import { type Edge, type Graph, narrowed, unrolled } from './graphs.ts';
 import { sightings } from './sightings.ts';
 import { NAMESPACE, PIPELINE_RUNS } from './site.ts';
 
-const IMAGE = { image: 'busybox:1.35', imagePullPolicy: 'IfNotPresent' };
+export const IMAGE = { image: 'busybox:1.35', imagePullPolicy: 'IfNotPresent' };
 /** DagJob's pods have neither, so no baseline pays for them. */
-const LIGHT_POD = { automountServiceAccountToken: false, enableServiceLinks: false };
+export const LIGHT_POD = { automountServiceAccountToken: false, enableServiceLinks: false };
 
 export interface Work {
   graph: Graph;
@@ -18,16 +18,26 @@ export interface Work {
   command: string[];
   /** Pod settings that choose a node. */
   placement?: object;
+  /** The requests and limits of every task. */
+  resources?: object;
+}
+
+/** What a run's author asks for, beyond the defaults. */
+export interface Mode {
+  fusion?: 'none' | 'container';
+  /** Every task is `pure`, and the edges along chains are narrow. */
+  pure?: boolean;
 }
 
 export type Runner<Input, Outcome = unknown> = ((input: Input, name?: string) => Promise<Outcome>) & Disposable;
 /** Starts watching, so that a run's time includes none of that. */
-export type Engine = (trial: Trial) => Promise<Runner<Work>>;
+export type Engine<Input = Work> = (trial: Trial) => Promise<Runner<Input>>;
 
-export type Spec = { tasks: Graph } & Record<string, unknown>;
+export type Spec = { tasks: Graph; edges?: Edge[]; defaults: object } & Record<string, unknown>;
 type Condition = { type: string; status: string; message?: string };
 type Seen<Status> = { metadata: { name: string }; status?: Status };
 type Conditions = { conditions?: Condition[] };
+type PipelineRunStatus = Conditions & { results?: { value: unknown }[] };
 
 export function newName(): string {
   return `r${randomBytes(5).toString('hex')}`;
@@ -51,15 +61,21 @@ async function creator<Status>(
   return runner(seen, run);
 }
 
-function runner<Input, Outcome>(
+export function runner<Input, Outcome>(
   watch: Disposable,
   run: (input: Input, name?: string) => Promise<Outcome>,
 ): Runner<Input, Outcome> {
   return Object.assign(run, { [Symbol.dispose]: () => watch[Symbol.dispose]() });
 }
 
-export function specOf({ graph, command, placement }: Work, fusion?: string): Spec {
-  return { fusion, defaults: { ...IMAGE, command, pod: placement }, tasks: graph };
+export function withMode(spec: Spec, { fusion, pure }: Mode): Spec {
+  if (!pure) return { ...spec, fusion };
+  const { tasks, edges } = narrowed(spec.tasks);
+  return { ...spec, fusion, defaults: { ...spec.defaults, pure }, tasks, edges: [...(spec.edges ?? []), ...edges] };
+}
+
+export function specOf({ graph, command, placement, resources }: Work, mode: Mode = {}): Spec {
+  return withMode({ defaults: { ...IMAGE, command, resources, pod: placement }, tasks: graph }, mode);
 }
 
 export async function dagJobs(trial: Trial): Promise<Runner<Spec, DagJobStatus>> {
@@ -80,21 +96,33 @@ export async function dagJobs(trial: Trial): Promise<Runner<Spec, DagJobStatus>>
   });
 }
 
-export function dagJob(fusion?: string): Engine {
+export function dagJob(mode?: Mode): Engine {
   return async (trial) => {
     const run = await dagJobs(trial);
-    return runner(run, (work, name) => run(specOf(work, fusion), name));
+    return runner(run, (work, name) => run(specOf(work, mode), name));
   };
+}
+
+/** `tasks` is how many of the pipeline's tasks must have run. */
+export async function pipelineRuns(trial: Trial): Promise<Runner<{ spec: object; tasks: number }, PipelineRunStatus>> {
+  const run = await creator<PipelineRunStatus>(trial, PIPELINE_RUNS, ({ conditions }) =>
+    conditions?.some(({ status }) => status !== 'Unknown'),
+  );
+  return runner(run, async ({ spec, tasks }) => {
+    const status = await run(spec);
+    const { status: succeeded, message = '' } = status.conditions![0]!;
+    assert.equal(succeeded, 'True', message);
+    assert.match(message, new RegExp(`^Tasks Completed: ${tasks} .*Skipped: 0`));
+    return status;
+  });
 }
 
 /** With `merged`, a chain becomes the steps of one Task. */
 export function tekton({ merged = false } = {}): Engine {
   return async (trial) => {
-    const run = await creator<Conditions>(trial, PIPELINE_RUNS, ({ conditions }) =>
-      conditions?.some(({ status }) => status !== 'Unknown'),
-    );
-    return runner(run, async ({ graph, command, placement }) => {
-      const step = ({ name }: { name: string }): object => ({ name, ...IMAGE, command });
+    const run = await pipelineRuns(trial);
+    return runner(run, async ({ graph, command, placement, resources }) => {
+      const step = ({ name }: { name: string }): object => ({ name, ...IMAGE, command, computeResources: resources });
       const tasks = merged
         ? [{ name: 'all', taskSpec: { steps: graph.map(step) } }]
         : unrolled(graph).map((task) => ({
@@ -103,15 +131,13 @@ export function tekton({ merged = false } = {}): Engine {
             taskSpec: { steps: [step(task)] },
           }));
       const taskRunTemplate = { podTemplate: { ...LIGHT_POD, ...placement } };
-      const { conditions } = await run({ pipelineSpec: { tasks }, taskRunTemplate });
-      assert.equal(conditions![0]!.status, 'True', conditions![0]!.message);
-      assert.match(conditions![0]!.message!, new RegExp(`^Tasks Completed: ${tasks.length} .*Skipped: 0`));
+      await run({ spec: { pipelineSpec: { tasks }, taskRunTemplate }, tasks: tasks.length });
     });
   };
 }
 
-function podSpec(command: string[]): object {
-  return { ...LIGHT_POD, restartPolicy: 'Never', containers: [{ name: 'task', ...IMAGE, command }] };
+function podSpec({ command, resources }: Work): object {
+  return { ...LIGHT_POD, restartPolicy: 'Never', containers: [{ name: 'task', ...IMAGE, command, resources }] };
 }
 
 /** Starts each task as soon as its parents have ended. */
@@ -129,8 +155,8 @@ async function eachInOrder(graph: Graph, runTask: (partitions?: number) => Promi
 
 export const barePods: Engine = async (trial) => {
   const run = await creator<{ phase: string }>(trial, PODS, ({ phase }) => phase === 'Succeeded' || phase === 'Failed');
-  return runner(run, ({ graph, command }) =>
-    eachInOrder(unrolled(graph), async () => assert.equal((await run(podSpec(command))).phase, 'Succeeded')),
+  return runner(run, (work) =>
+    eachInOrder(unrolled(work.graph), async () => assert.equal((await run(podSpec(work))).phase, 'Succeeded')),
   );
 };
 
@@ -140,10 +166,10 @@ export function jobs({ indexed = 0 } = {}): Engine {
     const run = await creator<Conditions & { succeeded?: number }>(trial, JOBS, ({ conditions }) =>
       conditions?.some(({ type, status }) => status === 'True' && (type === 'Complete' || type === 'Failed')),
     );
-    return runner(run, ({ graph, command }) =>
-      eachInOrder(indexed ? graph : unrolled(graph), async (completions) => {
+    return runner(run, (work) =>
+      eachInOrder(indexed ? work.graph : unrolled(work.graph), async (completions) => {
         const indexes = completions ? { completionMode: 'Indexed', completions, parallelism: indexed } : {};
-        const { succeeded } = await run({ ...indexes, backoffLimit: 0, template: { spec: podSpec(command) } });
+        const { succeeded } = await run({ ...indexes, backoffLimit: 0, template: { spec: podSpec(work) } });
         assert.equal(succeeded, completions ?? 1);
       }),
     );

@@ -51,6 +51,22 @@ export function lattice(width: number): Graph {
   });
 }
 
+export type Edge = { from: string; to: string; type: string };
+
+/** Makes narrow each edge to the only child of its only parent, so that the chains in a graph can share pods. */
+export function narrowed(tasks: Graph): { tasks: Graph; edges: Edge[] } {
+  const children = Map.groupBy(
+    tasks.flatMap(({ dependsOn = [] }) => dependsOn),
+    (parent) => parent,
+  );
+  const inChain = ({ dependsOn }: Graph[number]): boolean =>
+    dependsOn?.length === 1 && children.get(dependsOn[0]!)!.length === 1;
+  return {
+    tasks: tasks.map((task) => (inChain(task) ? { ...task, dependsOn: undefined } : task)),
+    edges: tasks.filter(inChain).map(({ name, dependsOn }) => ({ from: dependsOn![0]!, to: name, type: 'narrow' })),
+  };
+}
+
 /** A task for each partition, for engines that have none. */
 export function unrolled(tasks: Graph): Graph {
   const names = new Map(

@@ -3,7 +3,9 @@ import { setMaxListeners } from 'node:events';
 import { cpus, totalmem } from 'node:os';
 import * as z from 'zod';
 import type { Case } from './case.ts';
+import { AGENT_MEMORY } from './cases/agent-memory.ts';
 import { KUBELET_CASES } from './cases/kubelet.ts';
+import { PIPELINE_CASES } from './cases/pipelines.ts';
 import { SCHEDULES } from './cases/schedules.ts';
 import { CHURN, IDLE, SIMULATED_CASES } from './cases/simulated.ts';
 import { TOOL_CASES } from './cases/tools.ts';
@@ -14,7 +16,17 @@ import { quiet, Site } from './site.ts';
 import { number, table } from './table.ts';
 
 /** Those that leave the most behind, in the operator's heap and as Events in etcd, come last. */
-const CASES = [IDLE, ...TOOL_CASES, ...KUBELET_CASES, ...TRANSFER_CASES, SCHEDULES, ...SIMULATED_CASES, CHURN];
+const CASES = [
+  IDLE,
+  ...TOOL_CASES,
+  ...PIPELINE_CASES,
+  ...KUBELET_CASES,
+  AGENT_MEMORY,
+  ...TRANSFER_CASES,
+  SCHEDULES,
+  ...SIMULATED_CASES,
+  CHURN,
+];
 
 const SETTINGS = z.object({
   RUNS: z.coerce.number().int().positive().default(3),

@@ -6,7 +6,7 @@ import { Kube } from '../src/kube/client.ts';
 import { Connections } from '../src/kube/connection.ts';
 import { Credentials } from '../src/kube/credentials.ts';
 import { refusal } from '../src/kube/errors.ts';
-import { CRON_DAG_JOBS, DAG_JOBS, JOBS, pathOf, PODS, type Resource } from '../src/kube/resources.ts';
+import { CLAIMS, CRON_DAG_JOBS, DAG_JOBS, JOBS, pathOf, PODS, type Resource } from '../src/kube/resources.ts';
 import { KUBECONFIG, KUBECTL, output } from '../test/e2e/harness/commands.ts';
 
 export const NAMESPACE = 'dagjob-bench';
@@ -79,7 +79,7 @@ export class Site {
   /** Leaves the namespace empty but for Events, which expire. */
   async clear(): Promise<void> {
     // What is owned goes before its owner, which spares the garbage collector a read of each.
-    const kinds = [CRON_DAG_JOBS, PODS, JOBS, ...(this.hasTekton ? [TASK_RUNS, PIPELINE_RUNS] : []), DAG_JOBS];
+    const kinds = [CRON_DAG_JOBS, PODS, JOBS, ...(this.hasTekton ? [TASK_RUNS, PIPELINE_RUNS] : []), DAG_JOBS, CLAIMS];
     const signal = AbortSignal.timeout(5 * TIMEOUT_MS);
     await until(async () => {
       let wasEmpty = true;

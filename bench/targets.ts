@@ -28,18 +28,32 @@ const BASELINES: Record<string, string> = {
   none: '`none` through S3',
 };
 
-/** `factors` is how many times faster each `fusion` should be than each baseline. */
-function race(title: string, shape: string, factors: Record<string, Record<string, number>>, paired = false): Row[] {
-  return Object.entries(factors).flatMap(([fusion, against]) =>
+const MODES: Record<string, string> = { default: 'default', pure: '`pure` and narrow' };
+const inMode = (title: string, mode: string): string => `${title}, ${MODES[mode] ?? `\`${mode}\``}`;
+
+/** How many times faster each mode should be than each baseline. With null, the row is only shown. */
+type Factors = Record<string, Record<string, number | null>>;
+
+function race(title: string, shape: string, factors: Factors, paired = false): Row[] {
+  return Object.entries(factors).flatMap(([mode, against]) =>
     Object.entries(against).map(([baseline, factor]): Row => ({
-      title: `${title}, ${fusion === 'default' ? fusion : `\`${fusion}\``}`,
-      ours: time(`${shape}/${fusion}`),
+      title: inMode(title, mode),
+      ours: time(`${shape}/${mode}`),
       baseline: { ...time(`${shape}/${baseline}`), title: BASELINES[baseline]! },
       result: FASTER,
       paired,
-      target: ['≥', factor],
+      target: factor === null ? undefined : ['≥', factor],
     })),
   );
+}
+
+function besideTekton(title: string, shape: string, factors: Record<string, number | null>): Row[] {
+  return Object.entries(factors).flatMap(([mode, tekton]) => race(title, shape, { [mode]: { tekton } }));
+}
+
+function chainWrites(mode: string, target?: Row['target']): Row {
+  const title = `${inMode('Chain of 10', mode)}: API writes`;
+  return { title, ours: figure(`chain/${mode}`, 'writes', 'writes'), target };
 }
 
 function limit(title: string, ours: Figure, ...target: NonNullable<Row['target']>): Row {
@@ -50,10 +64,11 @@ function ratio(title: string, ours: Figure, baseline: Row['baseline'], ...target
   return { title, ours, baseline, result: RATIO, target };
 }
 
-function throughput(shape: string, factor: number): Row {
+function throughput(shape: string, mode: string, factor: number): Row {
   const rate = (of: string): Figure => figure(of, 'perMinute', 'runs/min');
   const baseline = { ...rate(`throughput/${shape}-tekton`), title: 'Tekton' };
-  return ratio(`500 ${shape} of 5 applied together`, rate(`throughput/${shape}`), baseline, '≥', factor);
+  const ours = rate(mode === 'default' ? `throughput/${shape}` : `throughput/${shape}-${mode}`);
+  return ratio(inMode(`500 ${shape} of 5 applied together`, mode), ours, baseline, '≥', factor);
 }
 
 function huge(title: string, name: string): Row[] {
@@ -76,15 +91,24 @@ const memory = (of: string, key = 'memoryMib'): Figure => figure(of, key, 'MiB')
 const ms = (of: string, key: string): Figure => figure(of, key, 'ms');
 
 export const SECTIONS: Record<string, Row[]> = {
+  'Pipelines that pass data': [
+    ...besideTekton('Chain of 8 passing files', 'file-chain', { default: 2.7, pure: 5.5, container: 6 }),
+    ...besideTekton('Chain of 8 passing results', 'result-chain', { default: 3, container: 7 }),
+    ...besideTekton('List → 12 with files → merge → `when`', 'list', { default: 2.2, container: 4.5 }),
+    ...besideTekton('Diamond ETL over 4 MiB', 'etl', { default: null, container: null }),
+    ...besideTekton('6 mappers → shuffle → 4 reducers → total', 'shuffle', { default: null, container: null }),
+  ],
   'Real kubelet': [
     ...race('Chain of 10', 'chain', {
       default: { jobs: 2.7, pods: 1.8, tekton: 2.8 },
       none: { jobs: 2.7, pods: 1.8 },
       container: { tekton: 5.5, 'tekton-merged': 2.2 },
     }),
-    limit('Chain of 10, default: API writes', figure('chain/default', 'writes', 'writes'), '≤', 85),
+    chainWrites('default'),
+    chainWrites('pure', ['≤', 85]),
+    chainWrites('container', ['≤', 85]),
     ratio('Chain of 10 passing results', time('chain/results'), { ...time('chain/default'), title: 'plain' }, '≤', 1.1),
-    ...race('1 → 50 → 1', 'fan', { default: { pods: 1, jobs: 1.4, tekton: 2.1 }, container: { tekton: 7 } }),
+    ...race('1 → 50 → 1', 'fan', { default: { pods: 1, jobs: 1.4, tekton: 2.5 }, container: { tekton: 10 } }),
     ...race('Random graphs of 40', 'random', { default: { tekton: 2.3 }, container: { tekton: 7 } }, true),
     {
       title: 'Chain of 200 no-ops, `container`: each after the first',
@@ -94,16 +118,22 @@ export const SECTIONS: Record<string, Row[]> = {
       target: ['<', 20],
     },
     ...race('1,000 no-op partitions', 'partitions', { container: { 'indexed-job': 50 } }),
-    ...race('Three tasks handing on 256 MiB', 'hand-over', { default: { none: 2 } }),
+    ...race('Three tasks handing on 256 MiB', 'hand-over', { default: { none: null }, pure: { none: 2 } }),
+    limit('Agent at rest, in a pod with one task', memory('memory/agent', 'ownPodMib'), '<', 60),
+    limit('Agent at rest, in a pod with one task and S3', memory('memory/agent', 's3Mib'), '<', 60),
+    limit('Agent at rest, in a shared pod', memory('memory/agent', 'sharedPodMib'), '<', 60),
   ],
   'Simulated nodes': [
-    throughput('chains', 3),
-    throughput('diamonds', 2),
+    throughput('chains', 'default', 2),
+    throughput('chains', 'pure', 5),
+    throughput('chains', 'container', 5),
+    throughput('diamonds', 'default', 2),
     limit('Exit seen to create sent, 100 runs: p95', ms('delay', 'p95Ms'), '<', 25),
     ...huge('10,000 tasks', 'huge/tasks'),
     ...huge('100,000 partitions', 'huge/partitions'),
     limit('Memory, idle', memory('memory/idle'), '≤', 100),
     limit('Memory, 1,000 live runs', memory('memory/live'), '≤', 300),
+    limit('Memory, 500 live pods with agents', memory('memory/links'), '<', 300),
     ratio(
       'Memory over 10,000 runs finished and deleted: last fifth',
       memory('memory/churn', 'lateMib'),

@@ -6,11 +6,12 @@ import { LABELS } from '../../src/api/names.ts';
 import type { DagJob } from '../../src/api/objects.ts';
 import { DAG_JOBS, JOBS, PODS } from '../../src/kube/resources.ts';
 import type { Case, Sample, Trial } from '../case.ts';
-import { dagJob, type Engine, newName, specOf, tekton, type Work } from '../engines.ts';
+import { dagJob, type Engine, type Mode, newName, specOf, tekton, type Work } from '../engines.ts';
 import { chain, diamond, type Graph, lattice, range } from '../graphs.ts';
 import { leader, memoryMib, metered, operatorMetrics, seriesOf, SYSTEM, total } from '../meters.ts';
 import { sightings } from '../sightings.ts';
-import { FOR_EVER, SIMULATED, SimulatedNodes } from '../simulated-nodes.ts';
+import { FOR_EVER } from '../simulated/attempts.ts';
+import { SIMULATED, SimulatedNodes } from '../simulated/nodes.ts';
 import { NAMESPACE, type Site, until } from '../site.ts';
 import { median, quantile } from '../statistics.ts';
 
@@ -23,7 +24,7 @@ export function simulatedWork(graph: Graph, command = ['true']): Work {
 export function onSimulatedNodes(measure: (trial: Trial, nodes: SimulatedNodes) => Promise<Sample>): Case['measure'] {
   return async (trial) => {
     await using nodes = await SimulatedNodes.start(trial.site);
-    return await measure(trial, nodes);
+    return { ...(await measure(trial, nodes)), pods: nodes.kubelet.podCount };
   };
 }
 
@@ -33,11 +34,15 @@ async function together(trial: Trial, engine: Engine, graph: Graph, count: numbe
   return { ...sample, perMinute: (60 * count) / sample.seconds! };
 }
 
-function throughput(name: string, graph: Graph): Case[] {
+function throughput(name: string, graph: Graph, modes: Record<string, Mode> = {}): Case[] {
   const measure = (engine: Engine): Case['measure'] =>
     onSimulatedNodes((trial) => together(trial, engine, graph, trial.size(500)));
   return [
     { name: `throughput/${name}`, measure: measure(dagJob()) },
+    ...Object.entries(modes).map(([how, mode]) => ({
+      name: `throughput/${name}-${how}`,
+      measure: measure(dagJob(mode)),
+    })),
     { name: `throughput/${name}-tekton`, once: true, needsTekton: true, measure: measure(tekton()) },
   ];
 }
@@ -50,7 +55,7 @@ async function schedulingDelay(trial: Trial): Promise<Sample> {
       value,
     ]);
   const before = await histogram();
-  const sample = await together(trial, dagJob('none'), chain(5), trial.size(100));
+  const sample = await together(trial, dagJob({ fusion: 'none' }), chain(5), trial.size(100));
   const buckets = (await histogram()).map(([bound, count], at) => ({ bound: bound!, count: count! - before[at]![1]! }));
   assert.ok(buckets.at(-1)!.count >= 4 * trial.size(100), `only ${buckets.at(-1)!.count} delays were recorded`);
   return { ...sample, p95Ms: 1000 * quantile(0.95, buckets) };
@@ -63,7 +68,7 @@ async function smallRunsDuring(trial: Trial, nodes: SimulatedNodes, huge: Promis
   for (let pause = 200; (await Promise.race([ended, sleep(pause)])) !== 'ended'; pause = 3000) {
     const [name, start] = [newName(), performance.now()];
     const started = new Promise<void>((resolve, reject) => {
-      nodes.onStart = ({ metadata }) => metadata!.labels![LABELS.run] === name && resolve();
+      nodes.kubelet.onStart = ({ metadata }) => metadata!.labels![LABELS.run] === name && resolve();
       trial.signal.addEventListener('abort', reject);
     });
     const small = { metadata: { name }, spec: specOf(simulatedWork(chain(1))) };
@@ -74,10 +79,10 @@ async function smallRunsDuring(trial: Trial, nodes: SimulatedNodes, huge: Promis
 }
 
 /** A huge run, and one of a tenth of its size. The first also shows how small runs fare beside it. */
-function scaling(name: string, fusion: string | undefined, graphOf: (trial: Trial, share: number) => Graph): Case[] {
+function scaling(name: string, mode: Mode, graphOf: (trial: Trial, share: number) => Graph): Case[] {
   const measure = (share: number): Case['measure'] =>
     onSimulatedNodes(async (trial, nodes) => {
-      using run = await dagJob(fusion)(trial);
+      using run = await dagJob(mode)(trial);
       const graph = graphOf(trial, share);
       let waits = Promise.resolve<number[]>([]);
       const sample = await metered(trial, () => {
@@ -129,27 +134,37 @@ async function freshAndIdle({ site, signal }: Trial): Promise<Sample> {
   return standStill(site);
 }
 
-async function liveRuns(trial: Trial): Promise<Sample> {
-  const { site, size } = trial;
+/** Starts runs whose first task never ends. `check` is called while they all wait. */
+async function liveRuns(trial: Trial, count: number, graph: Graph, mode?: Mode, check?: () => void): Promise<Sample> {
+  const { site } = trial;
   using running = await sightings<DagJob>(
     trial,
     DAG_JOBS,
     ({ metadata, status }) => status?.tasks?.t0?.phase === 'Running' && metadata.name,
   );
-  const spec = specOf(simulatedWork(diamond(), FOR_EVER));
+  const spec = specOf(simulatedWork(graph, FOR_EVER), mode);
   const start = async (name: string): Promise<void> => {
     await site.kube.create(DAG_JOBS, NAMESPACE, { metadata: { name }, spec }, { metadataOnly: true });
     await running(name);
   };
   try {
-    const work = (): Promise<unknown> => Promise.all(range(size(1000)).map(() => start(newName())));
+    const work = (): Promise<unknown> => Promise.all(range(count).map(() => start(newName())));
     const sample = await metered(trial, work, () => sleep(2000));
     const still = await standStill(site);
+    check?.();
     return { ...sample, ...still, memoryMib: Math.max(sample.memoryMib!, still.memoryMib!) };
   } finally {
     // Otherwise the operator would replace the pods that are cleared away.
     for (const kind of [DAG_JOBS, JOBS]) await site.deleteAll(kind);
   }
+}
+
+function liveLinks(trial: Trial, { kubelet }: SimulatedNodes): Promise<Sample> {
+  const count = trial.size(500);
+  return liveRuns(trial, count, diamond(), { fusion: 'container' }, () => {
+    const links = [...kubelet.agents.values()].filter(({ linked }) => linked).length;
+    assert.equal(links, count, `${links} of ${count} pods have an open link`);
+  });
 }
 
 /** Compares the operator's memory over the last fifth of the runs with that over the second, when it has warmed up. */
@@ -175,10 +190,17 @@ export const IDLE: Case = { name: 'memory/idle', measure: freshAndIdle };
 export const CHURN: Case = { name: 'memory/churn', once: true, measure: onSimulatedNodes(churn) };
 
 export const SIMULATED_CASES: Case[] = [
-  { name: 'memory/live', once: true, measure: onSimulatedNodes(liveRuns) },
+  {
+    name: 'memory/live',
+    once: true,
+    measure: onSimulatedNodes((trial) => liveRuns(trial, trial.size(1000), diamond())),
+  },
+  { name: 'memory/links', once: true, measure: onSimulatedNodes(liveLinks) },
   { name: 'delay', measure: onSimulatedNodes(schedulingDelay) },
-  ...throughput('chains', chain(5)),
+  ...throughput('chains', chain(5), { pure: { pure: true }, container: { fusion: 'container' } }),
   ...throughput('diamonds', diamond()),
-  ...scaling('tasks', undefined, ({ size }, share) => lattice(size(100 * share))),
-  ...scaling('partitions', 'container', ({ size }, share) => [{ name: 'each', partitions: size(100_000 * share) }]),
+  ...scaling('tasks', { pure: true }, ({ size }, share) => lattice(size(100 * share))),
+  ...scaling('partitions', { fusion: 'container' }, ({ size }, share) => [
+    { name: 'each', partitions: size(100_000 * share) },
+  ]),
 ];

@@ -4,15 +4,17 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { type FetchOrder, type PublishOrder, type StoreAddress, workPaths } from '../../src/protocol/work.ts';
+import type { StoreAddress } from '../../src/protocol/files.ts';
 import { output, ROOT } from '../../test/e2e/harness/commands.ts';
 import { rclone, rcloneEnv, s3Server } from '../../test/e2e/harness/s3.ts';
+import type { Move } from '../agent-on-host.ts';
 import type { Case, Sample, Trial } from '../case.ts';
 import { range } from '../graphs.ts';
 import { scratchFolder } from '../scratch.ts';
 
 const BUCKET = 'dagjob-bench-transfer';
-const { in: IN, out: OUT } = workPaths('task');
+const IN = 'in';
+const OUT = 'out';
 const COPY = `${IN}/parent`;
 
 type Fill = (folder: string, size: Trial['size']) => Promise<void> | void;
@@ -58,16 +60,14 @@ const withAgent: Mover = async (work) => {
   const env = { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey };
   const store: StoreAddress = { kind: 's3', bucket: BUCKET, endpoint: hostEndpoint, region };
   let agentMib = 0;
-  const agent = async (command: string, order: FetchOrder | PublishOrder): Promise<void> => {
-    const file = join(work, 'order.json');
-    await writeFile(file, JSON.stringify(order));
-    const said = await output(process.execPath, [join(work, 'program/agent.js'), work, command, file], { env });
+  const agent = async (move: Move): Promise<void> => {
+    const said = await output(process.execPath, [join(work, 'program/agent.js'), JSON.stringify(move)], { env });
     agentMib = Math.max(agentMib, Number(/VmHWM:\s*(\d+)/.exec(said)![1]) / 1024);
   };
   const outputs = [{ key: 'tree', partitions: '0' }];
   const times = await upAndDown(
-    () => agent('publish', { task: 'task', store, commit: { key: 'tree' } }),
-    () => agent('fetch', { task: 'task', store, sources: [{ parent: 'parent', layout: 'one', outputs }] }),
+    () => agent({ store, folder: join(work, OUT), commit: { key: 'tree' } }),
+    () => agent({ store, folder: join(work, IN), inputs: [{ parent: 'parent', layout: 'one', outputs }] }),
   );
   return { ...times, agentMib };
 };
@@ -91,7 +91,7 @@ function transfer(name: string, fill: Fill, move: Mover, once = false): Case {
     once,
     async measure({ size }) {
       await using work = await scratchFolder();
-      mkdirSync(join(work.path, OUT), { recursive: true });
+      for (const folder of [IN, OUT]) mkdirSync(join(work.path, folder));
       await fill(join(work.path, OUT), size);
       await rclone('mkdir', `s3:${BUCKET}`);
       try {
