@@ -1,5 +1,4 @@
 /** `pods/attach`: a running container's standard output, and its input if it has one. */
-import { addAbortSignal } from 'node:stream';
 import { CHANNELS, openChannels } from './channels.ts';
 import type { Credentials } from './credentials.ts';
 
@@ -26,11 +25,7 @@ export async function attach(
   mayWrite: () => boolean,
 ): Promise<Attachment> {
   const query = Object.entries({ container, stdin: `${stdin}`, stdout: 'true' });
-  const { socket, messages } = await openChannels(credentials, path, query);
-  await new Promise((resolve, reject) => {
-    socket.once('open', resolve);
-    addAbortSignal(signal, messages.on('error', reject));
-  });
+  const { socket, messages } = await openChannels(credentials, path, query, signal);
   async function* output(): AsyncGenerator<Buffer> {
     for await (const message of messages as AsyncIterable<Buffer>) {
       if (message[0] === CHANNELS.stdout) yield message.subarray(1);

@@ -1,6 +1,6 @@
 /** The WebSocket behind `exec` and `attach`. The client library's own has no back-pressure. */
-import { once } from 'node:events';
-import type { Duplex } from 'node:stream';
+import { addAbortSignal, type Duplex } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { type ClientOptions, createWebSocketStream, WebSocket } from 'ws';
 import type { Credentials } from './credentials.ts';
 import { refusal } from './errors.ts';
@@ -10,27 +10,40 @@ export const CHANNELS = { stdin: 0, stdout: 1, stderr: 2, status: 3 } as const;
 
 export interface Channels {
   socket: WebSocket;
-  /** A Buffer for each message. It fails with an `ApiError` if the server refuses. */
+  /** A Buffer for each message. */
   messages: Duplex;
 }
 
-/** The API server passes version 4 straight to the kubelet, where it would have to translate version 5. */
-export async function openChannels(credentials: Credentials, path: string, query: string[][]): Promise<Channels> {
+/**
+ * Resolves once the socket is open, and fails with an `ApiError` if the server refuses. The API server passes version 4
+ * of the protocol straight to the kubelet, where it would have to translate version 5.
+ */
+export async function openChannels(
+  credentials: Credentials,
+  path: string,
+  query: string[][],
+  signal?: AbortSignal,
+): Promise<Channels> {
   const url = `${credentials.server.replace(/\/$/, '')}${path}?${new URLSearchParams(query).toString()}`;
-  const options = {
-    ...((await credentials.options()) as ClientOptions),
+  const login = (await credentials.options()) as ClientOptions;
+  const socket = new WebSocket(url, ['v4.channel.k8s.io'], {
+    ...login,
     handshakeTimeout: 30_000,
     perMessageDeflate: false,
-  };
-  const socket = new WebSocket(url, ['v4.channel.k8s.io'], options);
+  });
   const messages = createWebSocketStream(socket, { readableObjectMode: true });
-  socket.on('unexpected-response', (_request, response) => {
-    const body: Buffer[] = [];
-    if (response.statusCode === 401) credentials.forget();
-    response.on('data', (chunk: Buffer) => body.push(chunk));
-    void once(response, 'close')
-      .catch(() => undefined)
-      .then(() => messages.destroy(refusal(response.statusCode ?? 0, Buffer.concat(body).toString())));
+  await new Promise((resolve, reject) => {
+    messages.on('error', reject);
+    if (signal) addAbortSignal(signal, messages);
+    socket.once('open', resolve).once('unexpected-response', (_request, response) => {
+      const status = response.statusCode ?? 0;
+      if (status === 401) credentials.forget();
+      // The refusal comes first, since closing the socket gives an error of its own.
+      void text(response)
+        .catch(() => '')
+        .then((body) => reject(refusal(status, body)))
+        .then(() => messages.destroy());
+    });
   });
   return { socket, messages };
 }

@@ -62,8 +62,10 @@ export function perform(context: ActionContext, name: string, action: Action): v
   if (!job) return;
   switch (action.kind) {
     case 'admit':
-      // Its record is stored, or it would have no Job.
+      // It can no longer be recalled, which the next look must find before any command is applied.
+      if (!job.admitted.has(action.pod.name)) jobs.changed.add(name);
       job.admitted.add(action.pod.name);
+      // This waits for no save: its record is stored, or it would have no Job.
       return tasks.start(`admit ${action.pod.name}`, () => admit(context, action.pod));
     case 'stopPod':
       return persistence.afterSave(() => insist(`stop ${action.pod.name}`, () => stopPod(api, namespace, action.pod)));

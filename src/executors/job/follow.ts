@@ -51,8 +51,18 @@ const REFUSAL_PATIENCE_MS = 15_000;
 const NOTHING_YET: Reading = { news: [], over: false };
 
 /** Whether it is sure not to have started, or is held up by something that an edit may repair. */
-function canBeRecalled(pod: SeenPod | undefined, wait: Wait | undefined, admitted: ReadonlySet<string>): boolean {
-  if (!pod || (pod.gate !== undefined && !admitted.has(pod.name))) return true;
+function canBeRecalled(
+  { run, record, tracked, job }: JobView,
+  { pod, index, units }: PodSlot,
+  wait: Wait | undefined,
+): boolean {
+  if (record.kind === 'format1') return false;
+  if (pod) return (pod.gate !== undefined && !tracked.admitted.has(pod.name)) || isStuck(wait);
+  const begun = units.some(({ task, partition }) => run.ledger.unit(task, partition).phase === 'Running');
+  return !begun && !(job && indexEnd(job, index));
+}
+
+function isStuck(wait: Wait | undefined): boolean {
   return wait?.lasting === true || wait?.reason === 'Unschedulable' || wait?.reason === 'WaitingForStorage';
 }
 
@@ -99,7 +109,7 @@ class JobFollower {
 
   /** Gives the slot as it now stands, unless it is over. */
   #followPod(slot: PodSlot): PodSlot | undefined {
-    const { run, tracked, now } = this.#view;
+    const { run, now } = this.#view;
     const report = this.#report;
     const { pod, index } = slot;
     const reading = this.#read(slot);
@@ -116,7 +126,7 @@ class JobFollower {
     const units = slot.units.filter(({ task, partition }) => !ended.has(`${task}/${partition}`));
     const wait = waitOf(this.#view, slot, this.#passed);
     if (wait && (!report.wait || report.wait.reason === 'Starting')) report.wait = wait;
-    if (canBeRecalled(pod, wait, tracked.admitted)) report.recallable.push(index);
+    if (canBeRecalled(this.#view, slot, wait)) report.recallable.push(index);
     if (run.plan.needsStorage && pod?.unschedulable?.includes('persistentvolumeclaim'))
       report.events.push({ kind: 'storeMissing' });
 

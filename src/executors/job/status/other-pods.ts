@@ -68,7 +68,7 @@ export function readAbsentPod({
   const doubtful = record.kind !== 'shared' && !record.agent && stoppedIndexes.includes(index);
   const complete = end === 'Complete' && !doubtful;
   const gone = `the pod of Job ${name} was deleted before it was read`;
-  if (record.kind === 'format1' && !stop) return allEnded(units, format1End(record, complete));
+  if (record.kind === 'format1') return allEnded(units, format1End(record, complete));
   if (complete && record.kind === 'task') return allEnded(units, { kind: 'succeeded', resultLost: gone });
   if (complete && record.kind === 'shared' && sent) return allEnded(units, { kind: 'unknown', message: gone });
   const message = job ? `the pod of Job ${name} is gone` : `Job ${name} is gone`;

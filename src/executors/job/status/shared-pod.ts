@@ -92,7 +92,7 @@ export function readSharedPod(question: SharedPodQuestion): Reading {
   const news = newsOf(question, [heard, words]);
   const started = news.filter(({ start, end }, at) => !end && (start !== undefined || held[at]!.running));
   // A pod that fails by itself must cost something, or it could go on for ever.
-  const crashed = (stop?.reason ?? 'PodLost') === 'PodLost' && !pod.disturbance && !leftInPeace(pod);
+  const crashed = stop ? stop.reason === 'PodLost' : !pod.disturbance && !leftInPeace(pod);
 
   function endFor(one: AttemptNews, { sent }: HeldAttempt): AttemptEnd {
     if (failure?.reason === 'OOMKilled' && started.includes(one))
