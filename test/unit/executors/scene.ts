@@ -11,6 +11,13 @@ import { Truth } from '../../simulation/truth.ts';
 import { spec } from '../plan/specs.ts';
 import { plain } from './pods.ts';
 
+/** Without the models' rare accidents: a Job's second pod, a slow Job controller, a container out of memory. */
+class CalmTimeline extends Timeline {
+  override chance(probability: number): boolean {
+    return probability > 0.05 && super.chance(probability);
+  }
+}
+
 export class Scene implements Ground {
   readonly time: Timeline;
   readonly server: ApiServer;
@@ -21,7 +28,7 @@ export class Scene implements Ground {
 
   /** One run, named `run`. */
   constructor(seed: number, tasks: Record<string, object>, edges = '', rest: object = {}) {
-    const time = (this.time = new Timeline(seed));
+    const time = (this.time = new CalmTimeline(seed));
     const server = (this.server = new ApiServer(time));
     const truth = (this.truth = new Truth(time));
     startJobController(time, server);

@@ -82,8 +82,7 @@ for (const partitions of [40, 1000]) {
     assert.deepEqual(at.ran, once('a', partitions));
     assert.ok(most.jobs <= 20 && most.pods <= KEPT.succeededPods + 30, JSON.stringify(most));
     assert.equal(at.server.list('jobs').length, KEPT.jobsOfStage);
-    const logs = at.server.list('pods').filter(({ status }) => status.phase === 'Succeeded');
-    assert.equal(logs.length, Math.min(partitions, KEPT.succeededPods));
+    assert.equal(at.server.list('pods').length, Math.min(partitions, KEPT.succeededPods));
   });
 }
 
@@ -91,9 +90,7 @@ test('under `container`, 1,000 partitions, 4 at a time, take one pod', async () 
   const at = new Scene(1, { a: { partitions: 1000, parallelism: 4 } }, '', SHARED);
   await at.finish();
   assert.deepEqual(at.ran, once('a', 1000));
-  const shared = at.truth.executions.filter(({ pod }) => pod === at.truth.executions[0].pod);
-  // The model crowds out one attempt in 50, which then runs alone.
-  assert.ok(shared.length > 950, `${shared.length}`);
+  assert.equal(at.lives.size, 1);
 });
 
 for (const fusion of ['pod', 'container']) {
@@ -131,6 +128,8 @@ scene('a suspend holds back what waits its turn in a shared pod, and lets the po
   await at.until(() => at.ran.length > 0);
   annotate(at, 'run', ANNOTATIONS.suspend, 'true');
   await at.until(() => at.status.phase === 'Suspended');
+  // An attempt that the agent has begun may still be fetching its files, which takes the model 100 ms at most.
+  await at.pass(150);
   const before = at.ran;
   await at.pass(30_000);
   assert.deepEqual(at.ran, before);
