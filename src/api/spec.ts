@@ -49,7 +49,7 @@ export const dagJobSpec = z
     templateRef: z
       .strictObject({ name: z.string().min(1).describe("A DagTemplate in the run's namespace.") })
       .describe('Run a template, in place of `tasks`. Other fields set here override its own.'),
-    suspend: z.boolean().describe("Start no more pods, and stop the run's clock."),
+    suspend: z.boolean().describe("Start no more attempts, and stop the run's clock."),
     cancel: z.boolean().describe('Stop the run.'),
     runId: z.string().max(253).describe('Change it to run everything again.'),
     onEdit: z.enum(['rerun', 'ignore']).describe('`ignore` leaves a finished run alone unless `runId` changes.'),
