@@ -1,5 +1,5 @@
 FROM node:24-bookworm-slim AS build
-RUN apt-get update && apt-get install -y --no-install-recommends busybox-static
+RUN apt-get update && apt-get install -y --no-install-recommends busybox-static tini
 WORKDIR /src
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Assembles a layer of the operator's image. The Dockerfile and the local cluster both use it.
 #
-#   rootfs.sh node OUT   the `node` on the PATH with its loader and libraries, so that it runs in any image
+#   rootfs.sh node OUT   the `node` on the PATH with its loader and libraries, and the launcher's programs
 #   rootfs.sh code OUT   the bundles in dist/
 set -euo pipefail
 umask 022
@@ -13,8 +13,8 @@ case $1 in
   node)
     node=$(command -v node)
     install "$node" "$runtime/node"
-    # Debian's static build. The runner needs it for what Node cannot do: reap orphans and make pipes.
-    install /bin/busybox "$runtime/busybox"
+    # Debian's static builds. The launcher is made of them, so it needs nothing from a task's image.
+    install /bin/busybox /usr/bin/tini-static "$runtime"
     mkdir "$runtime/lib"
     ldd "$node" | while read -r name arrow path _; do
       if [[ $name == */ld-* ]]; then

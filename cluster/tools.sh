@@ -5,9 +5,10 @@ TOOLS=$LOCAL/tools
 CONDA_PACKAGES='kubernetes-server=1.34 kubernetes-node=1.34 kubernetes-client=1.34 etcd coredns seaweedfs kubernetes-helm rclone'
 
 # Each is PACKAGE:PROGRAM, where finding the program means that the package is not needed.
-TEST_PACKAGES='chromium:chromium lua5.1:lua5.1'
+TEST_PACKAGES='chromium:chromium lua5.1:lua5.1 tini:tini-static busybox-static:/usr/share/doc/busybox-static/copyright
+  util-linux:unshare python3:/usr/bin/python3'
 NODE_PACKAGES='containerd:containerd runc:runc catatonit:catatonit containernetworking-plugins:/usr/lib/cni/bridge
-  busybox-static:/usr/share/doc/busybox-static/copyright iptables:iptables iproute2:ip openssl:openssl'
+  iptables:iptables iproute2:ip openssl:openssl'
 
 install_debian() {
   local entry missing=''

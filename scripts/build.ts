@@ -1,11 +1,12 @@
 // Bundles the programs into dist/.
-import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
 import type { BuildOptions, OutputFile, Plugin } from 'esbuild';
 
 const ROOT = dirname(import.meta.dirname);
 const DIST = join(ROOT, 'dist');
+const LAUNCHER = join(ROOT, 'src/agent/launcher');
 const CLI = join(DIST, 'dagjob.js');
 
 // Chunks lie beside their entry, so a path relative to `import.meta.url` means the same in all of them.
@@ -77,6 +78,8 @@ async function main(): Promise<void> {
   files.set(CLI, files.get(CLI)!.replace(/^(#!.*\n)?/, '#!/usr/bin/env node\n'));
   // These folders are copied away from the package, and Node would have to guess what kind of module they hold.
   for (const folder of [DIST, join(DIST, 'agent')]) files.set(join(folder, 'package.json'), '{"type": "module"}\n');
+  for (const name of await readdir(LAUNCHER))
+    if (name.endsWith('.sh')) files.set(join(DIST, 'agent', name), await readFile(join(LAUNCHER, name), 'utf8'));
   await publish(files);
 }
 

@@ -1,6 +1,6 @@
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import type { FetchOrder } from '../protocol/work.ts';
+import type { ExportOrder } from '../protocol/files.ts';
 import { Lost } from './failure.ts';
 import { readOutput } from './output.ts';
 import { downloadsOf } from './sources.ts';
@@ -9,12 +9,12 @@ import { Sweeper } from './sweeper.ts';
 import { type Entry, moved } from './tree/entry.ts';
 import { packTar } from './tree/tar.ts';
 
-async function* entriesOf(order: FetchOrder, partition: number): AsyncGenerator<Entry> {
+async function* entriesOf(order: ExportOrder): AsyncGenerator<Entry> {
   const store = await openStore(order.store);
   const sweeper = new Sweeper();
-  for (const source of order.sources) {
+  for (const source of order.inputs) {
     yield { type: 'directory', path: source.parent };
-    for (const { parent, key, bucket, folder, partition: index } of downloadsOf(source, partition)) {
+    for (const { parent, key, bucket, folder, partition: index } of downloadsOf(source, 0)) {
       if (folder !== parent) yield { type: 'directory', path: folder };
       try {
         yield* moved(readOutput(store, { key, bucket }, sweeper), (path) => `${folder}/${path}`);
@@ -26,7 +26,7 @@ async function* entriesOf(order: FetchOrder, partition: number): AsyncGenerator<
   }
 }
 
-/** Writes one tar archive of what `fetch` would put in `$DAGJOB_IN`, using no disk. It is good only if this resolves. */
-export async function exportFiles(order: FetchOrder, partition: number, to: Writable): Promise<void> {
-  await pipeline(packTar(entriesOf(order, partition)), to, { end: false });
+/** Writes one tar archive of what partition 0 of a child would find in `$DAGJOB_IN`, using no disk. It is good only if this resolves. */
+export async function exportFiles(order: ExportOrder, to: Writable): Promise<void> {
+  await pipeline(packTar(entriesOf(order)), to, { end: false });
 }

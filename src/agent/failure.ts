@@ -1,5 +1,5 @@
 import type { Reason } from '../api/reasons.ts';
-import type { Failure } from '../protocol/work.ts';
+import type { Failure } from '../protocol/outcome.ts';
 
 /** A failure whose reason is known where it happens. */
 export class Failed extends Error {

@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { formatRanges } from '../api/ranges.ts';
-import type { Source } from '../protocol/work.ts';
+import type { StoredInput } from '../protocol/files.ts';
 import { Failed, Lost } from './failure.ts';
 import { readOutput } from './output.ts';
 import { type Download, downloadsOf } from './sources.ts';
@@ -15,8 +15,9 @@ const DOWNLOADS_AT_ONCE = 8;
 type Loss = Download & { why: string };
 
 function filesLost(first: Loss, losses: Loss[]): Failed {
-  const missing = [...Map.groupBy(losses, ({ parent }) => parent)].map(([parent, lost]) => ({
-    parent,
+  const missing = [...Map.groupBy(losses, ({ parent, pattern }) => `${parent} ${pattern}`).values()].map((lost) => ({
+    parent: lost[0]!.parent,
+    key: lost[0]!.pattern,
     partitions: formatRanges(lost.map(({ partition }) => partition).sort((a, b) => a - b)),
   }));
   const others = losses.length > 1 ? ` (and ${losses.length - 1} more)` : '';
@@ -25,7 +26,12 @@ function filesLost(first: Loss, losses: Loss[]): Failed {
 }
 
 /** Fills a task's `$DAGJOB_IN`. It goes on past a lost output, so that all can be made again in one round. */
-export async function fetchSources(store: Store, sources: Source[], partition: number, inputs: Folder): Promise<void> {
+export async function fetchInputs(
+  store: Store,
+  sources: StoredInput[],
+  partition: number,
+  inputs: Folder,
+): Promise<void> {
   for (const { parent } of sources) inputs.enter(parent, modeOf(true))[Symbol.dispose]();
   const sweeper = new Sweeper();
   const download = async (wanted: Download): Promise<Loss[]> => {

@@ -1,4 +1,4 @@
-import { PATHS } from '../protocol/work.ts';
+import { PATHS } from '../protocol/pod.ts';
 import { runAgent } from './commands.ts';
 
-await runAgent(process.argv.slice(2), { ...PATHS, terminationLog: '/dev/termination-log', cgroup: '/sys/fs/cgroup' });
+void runAgent(process.argv.slice(2), { ...PATHS, terminationLog: '/dev/termination-log' });

@@ -5,17 +5,15 @@
 import { createHash } from 'node:crypto';
 import { text } from 'node:stream/consumers';
 import { crc32 } from 'node:zlib';
-import type { Commit } from '../protocol/work.ts';
+import type { Commit } from '../protocol/files.ts';
 import { Failed, failureOf, Lost } from './failure.ts';
 import { keyOf } from './store/keys.ts';
 import type { Store } from './store/store.ts';
 import { Sweeper } from './sweeper.ts';
-import { sortIntoBuckets } from './tree/buckets.ts';
 import { hashed } from './tree/digest.ts';
 import { type Entry, moved } from './tree/entry.ts';
-import type { Folder } from './tree/folder.ts';
+import type { Output } from './tree/output.ts';
 import { packTar, unpackTar } from './tree/tar.ts';
-import { share, walk } from './tree/walk.ts';
 
 type Span = [start: number, end: number, checksum: number];
 
@@ -38,29 +36,28 @@ function decodeIndex(line: string): Index {
   return JSON.parse(json);
 }
 
-/** Commits a tree, or an empty one if there is no folder. Returns its digest if the commit asks for that. */
+/** Commits a tree, or an empty one if there is none. Returns its digest if the commit asks for that. */
 export async function commitOutput(
   store: Store,
-  commit: Commit,
+  commit: Commit & { digest?: boolean },
   partition: number,
-  root: Folder | undefined,
+  output: Output | undefined,
 ): Promise<string | undefined> {
   const key = keyOf(commit.key, partition);
-  const mostBytes = root ? share(root) : 0;
-  const { written, rest } = root ? sortIntoBuckets(root, commit) : { written: [], rest: [] };
+  const { mostBytes = 0, buckets: written = [], rest = [] } = output ?? {};
   const archives = [{ bucket: '', names: rest }, ...written.map((bucket) => ({ bucket, names: [bucket] }))];
   const buckets: Record<string, Span> = {};
   let all: Span = [0, 0, 0];
   let hash = createHash('sha256');
 
-  async function* data(tree: Folder): AsyncGenerator<Buffer> {
+  async function* data(tree: Output): AsyncGenerator<Buffer> {
     [all, hash] = [[0, 0, 0], createHash('sha256')];
     const sweeper = new Sweeper();
     try {
       for (const { bucket, names } of archives.filter((archive) => archive.names.length > 0)) {
         const start = all[1];
         let checksum = 0;
-        for await (const chunk of packTar(commit.digest ? hashed(walk(tree, names), hash) : walk(tree, names))) {
+        for await (const chunk of packTar(commit.digest ? hashed(tree.entries(names), hash) : tree.entries(names))) {
           if (bucket) checksum = crc32(chunk, checksum);
           all = [0, all[1] + chunk.length, crc32(chunk, all[2])];
           sweeper.passed(chunk.length);
@@ -75,7 +72,7 @@ export async function commitOutput(
     }
   }
 
-  if (root && mostBytes > 0) await store.write(`${key}/data`, { chunks: () => data(root), mostBytes });
+  if (output && mostBytes > 0) await store.write(`${key}/data`, { chunks: () => data(output), mostBytes });
   const index = encodeIndex({ all, ...(commit.buckets !== undefined && { buckets }) });
   await store.write(`${key}/index`, { chunks: () => [index], mostBytes: index.length });
   return commit.digest ? hash.digest('hex') : undefined;

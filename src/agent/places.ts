@@ -1,8 +1,7 @@
-/** Where things are in the container. */
+/** Where things are in the agent's container. The work volume is at the same path in the task's. */
 export interface Places {
   work: string;
-  runtime: string;
-  runtimeCopy: string;
+  gate: string;
+  podInfo: string;
   terminationLog: string;
-  cgroup: string;
 }

@@ -1,48 +1,35 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
-import { type Published, RESULT_FILE, resultProblem, type ResultRule, resultTooLarge } from '../protocol/work.ts';
+import { type Failure, judgeResult, refuseResult, type ResultRule, type Success } from '../protocol/outcome.ts';
 import { codeOf, Failed } from './failure.ts';
 import type { Folder } from './tree/folder.ts';
 import { UNREADABLE } from './tree/walk.ts';
 
-function notAFile(): Failed {
-  return new Failed('ResultNotText', '$DAGJOB_RESULT is not a regular file');
-}
+const NOT_A_FILE: Failure = { reason: 'ResultNotText', message: '$DAGJOB_RESULT is not a regular file' };
+const PRIVATE: Failure = { reason: 'FilesInvalid', message: `$DAGJOB_RESULT cannot be read: ${UNREADABLE}` };
 
-function readChecked(fd: number, limit: number): Buffer {
-  const stats = fstatSync(fd);
-  if (!stats.isFile()) throw notAFile();
-  if (stats.size > limit) throw new Failed('ResultTooLarge', resultTooLarge(stats.size, limit).message);
-  const buffer = Buffer.allocUnsafe(stats.size);
-  const bytes = buffer.subarray(0, readSync(fd, buffer));
-  const problem = resultProblem(bytes.toString());
-  if (problem) throw new Failed(problem.reason, problem.message);
-  return bytes;
-}
-
-function readBytes(folder: Folder, limit: number): Buffer | undefined {
-  let fd;
+function judgeFile(folder: Folder, rule: ResultRule): Success | Failure {
+  let fd: number;
   try {
     // A symlink could name the agent's credentials, and a named pipe would block.
-    fd = openSync(folder.at(RESULT_FILE), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    fd = openSync(folder.at('result'), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   } catch (error) {
-    if (codeOf(error) === 'ENOENT') return undefined;
-    if (codeOf(error) === 'EACCES') throw new Failed('FilesInvalid', `$DAGJOB_RESULT cannot be read: ${UNREADABLE}`);
-    throw notAFile();
+    return codeOf(error) === 'ENOENT' ? {} : refuseResult(rule, codeOf(error) === 'EACCES' ? PRIVATE : NOT_A_FILE);
   }
   try {
-    return readChecked(fd, limit);
+    const stats = fstatSync(fd);
+    if (!stats.isFile()) return refuseResult(rule, NOT_A_FILE);
+    return judgeResult(rule, stats.size, () => {
+      const buffer = Buffer.allocUnsafe(stats.size);
+      return buffer.toString('utf8', 0, readSync(fd, buffer));
+    });
   } finally {
     closeSync(fd);
   }
 }
 
-/** A result that cannot be passed on fails the task only if something reads it. */
-export function readResult(folder: Folder, rule: ResultRule): Published {
-  try {
-    const bytes = readBytes(folder, rule.limit);
-    return bytes?.length ? { result: bytes.toString('base64') } : {};
-  } catch (error) {
-    if (rule.read) throw error;
-    return { cut: true };
-  }
+/** Throws if the result cannot be passed on and something reads it. */
+export function readResult(folder: Folder, rule: ResultRule): Success {
+  const judged = judgeFile(folder, rule);
+  if ('reason' in judged) throw new Failed(judged.reason, judged.message);
+  return judged;
 }

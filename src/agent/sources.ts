@@ -1,5 +1,5 @@
 import { parseRanges } from '../api/ranges.ts';
-import type { Source } from '../protocol/work.ts';
+import type { StoredInput } from '../protocol/files.ts';
 import { Failed } from './failure.ts';
 import { keyOf } from './store/keys.ts';
 
@@ -8,12 +8,14 @@ export interface Download {
   parent: string;
   partition: number;
   key: string;
+  /** The key of the `Output` that it is one of. */
+  pattern: string;
   bucket?: number;
   folder: string;
 }
 
 /** What the child's partition takes from one parent. */
-export function downloadsOf({ parent, layout, outputs }: Source, child: number): Download[] {
+export function downloadsOf({ parent, layout, outputs }: StoredInput, child: number): Download[] {
   const downloads = outputs.flatMap((output) =>
     parseRanges(output.partitions)
       .filter((partition) => layout !== 'same' || partition === child)
@@ -21,6 +23,7 @@ export function downloadsOf({ parent, layout, outputs }: Source, child: number):
         parent,
         partition,
         key: keyOf(output.key, partition),
+        pattern: output.key,
         bucket: layout === 'bucket' ? child : undefined,
         folder: layout === 'same' || layout === 'one' ? parent : `${parent}/${partition}`,
       })),

@@ -5,7 +5,7 @@ export const AGENT_CONTAINER = 'dagjob-agent';
 export const SHARED_CONTAINER = 'tasks';
 
 export const PATHS = {
-  /** In our image: Node, its loader and libraries, `agent/agent.js`, and the launcher. */
+  /** In our image: Node, its loader and libraries, `agent/agent.js`, and the launcher's programs. */
   runtime: '/opt/dagjob/runtime',
   /** Read-only, in a pod that has one task: its order, script and config. */
   payload: '/dagjob/payload',
@@ -19,12 +19,19 @@ export const PATHS = {
   store: '/dagjob/store',
   /** The pod's own annotations, in the agent's container, if the task has no launcher. */
   podInfo: '/dagjob/pod',
+  /** If the task has no launcher: a volume that is read-only in its container, with a mount at `GATE_FOLDER` in it. */
+  gate: '/dagjob/gate',
 } as const;
 
 /** In `PATHS.payload`. */
 export const ORDER_FILE = 'order.json';
 /** In `PATHS.podInfo`: empty until the operator has seen the task's container end, and then its exit code. */
 export const EXIT_FILE = 'exit-code';
+
+/** In `PATHS.gate`. The agent makes it when the inputs are there, and until then the task's container cannot start. */
+export const GATE_FOLDER = 'open';
+/** In `PATHS.work`: the launcher's programs and pipes. */
+export const LAUNCHER_FOLDER = 'launcher';
 
 /** The variables that name the parts of an attempt's folder. */
 export function folderVariables(folder: string, files: boolean): Record<string, string> {
@@ -46,4 +53,26 @@ export function agentCommand(...args: string[]): string[] {
     `${runtime}/agent/agent.js`,
     ...args,
   ];
+}
+
+function hookCommand(script: string, ...args: string[]): string[] {
+  return [`${PATHS.runtime}/busybox`, 'sh', `${PATHS.runtime}/agent/${script}`, ...args];
+}
+
+/** The agent's `postStart` hook where the task has a launcher: copies that to the work volume. */
+export function installCommand(): string[] {
+  return hookCommand('install.sh', PATHS.runtime, `${PATHS.work}/${LAUNCHER_FOLDER}`);
+}
+
+/** The agent's `postStart` hook where the task has no launcher: returns when the task may start. */
+export function gateCommand(): string[] {
+  return hookCommand('gate.sh', `${PATHS.gate}/${GATE_FOLDER}`);
+}
+
+/** The command of a task's container. In a pod that has one task, that task's command and arguments follow it. */
+export function launcherCommand(work: string = PATHS.work, cgroup = '/sys/fs/cgroup'): string[] {
+  const folder = `${work}/${LAUNCHER_FOLDER}`;
+  const busybox = `${folder}/busybox`;
+  // The task's variables must not steer our shells.
+  return [`${folder}/tini-static`, '-s', '--', busybox, 'env', '-i', busybox, 'sh', `${folder}/launcher.sh`, cgroup];
 }

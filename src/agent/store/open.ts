@@ -1,4 +1,4 @@
-import type { StoreAddress } from '../../protocol/work.ts';
+import type { StoreAddress } from '../../protocol/files.ts';
 import { Failed } from '../failure.ts';
 import type { Patience, Store } from './store.ts';
 

@@ -1,4 +1,5 @@
-import { backoff, pause } from '../../kube/pause.ts';
+import { backoff } from '../../api/backoff.ts';
+import { jittered, pause } from '../../kube/pause.ts';
 import { Failed, Lost } from '../failure.ts';
 import type { Patience } from './store.ts';
 
@@ -66,7 +67,7 @@ export class Retrier {
         throw new Failed('StorageFailed', `${this.#store} refused: ${cause}`);
       case 'down': {
         const left = outage.since + this.#patience.retryMs - performance.now();
-        const wait = backoff(++outage.failures, 100, 2000);
+        const wait = jittered(backoff(++outage.failures, { initialMs: 100, maxMs: 2000 }));
         // A request that ran for long before it broke still gets a second try.
         if (left < wait && outage.failures > 1) {
           throw new Failed('StorageFailed', `${this.#store} failed ${outage.failures} times: ${cause}`);

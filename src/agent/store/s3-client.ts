@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { DeleteObjectsCommand, S3Client, type S3ServiceException } from '@aws-sdk/client-s3';
 import { NodeHttpHandler } from '@smithy/node-http-handler';
-import type { StoreAddress } from '../../protocol/work.ts';
+import type { StoreAddress } from '../../protocol/files.ts';
 import { Failed, messageOf } from '../failure.ts';
 import type { Verdict } from './retry.ts';
 

@@ -12,7 +12,7 @@ import {
   type S3Client,
   UploadPartCommand,
 } from '@aws-sdk/client-s3';
-import type { StoreAddress } from '../../protocol/work.ts';
+import type { StoreAddress } from '../../protocol/files.ts';
 import { sendBlocks } from './blocks.ts';
 import { checkedKey } from './keys.ts';
 import { Retrier, within } from './retry.ts';

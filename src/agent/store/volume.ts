@@ -1,6 +1,7 @@
 import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { codeOf, isDiskFull, messageOf } from '../failure.ts';
+import { dataSpans } from '../tree/holes.ts';
 import { sendBlocks } from './blocks.ts';
 import { checkedKey } from './keys.ts';
 import { Retrier, type Verdict, within } from './retry.ts';
@@ -60,11 +61,14 @@ export class VolumeStore implements Store {
     const file = await this.#timed(open(path, 'w', 0o644));
     try {
       const size = Math.min(BLOCK_BYTES, upload.mostBytes);
-      await sendBlocks(upload.chunks(), { size, buffers: 3 }, async (block, index) => {
-        for (let done = 0; done < block.length;) {
-          const write = file.write(block, done, block.length - done, index * size + done);
-          done += (await this.#timed(write)).bytesWritten;
+      await sendBlocks(upload.chunks(), { size, buffers: 3 }, async (block, index, last) => {
+        const position = index * size;
+        const spans = dataSpans(block, position);
+        for (let [start, end] of spans) {
+          while (start < end)
+            start += (await this.#timed(file.write(block, start, end - start, position + start))).bytesWritten;
         }
+        if (last && spans.at(-1)?.[1] !== block.length) await this.#timed(file.truncate(position + block.length));
       });
       await this.#timed(file.sync(), BULK);
     } finally {

@@ -1,4 +1,14 @@
-import { chmodSync, closeSync, constants, mkdirSync, openSync, readdirSync, rmdirSync, unlinkSync } from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  constants,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  rmdirSync,
+  unlinkSync,
+} from 'node:fs';
 import { codeOf } from '../failure.ts';
 import { type Bytes, toBuffer } from './entry.ts';
 
@@ -63,22 +73,18 @@ export class Folder implements Disposable {
     }
   }
 
-  /** Deletes as much of something as this user may. The rest goes with the pod. */
-  discard(name: Bytes): void {
+  /** Deletes as much of something as this user may, and says whether that was all. */
+  discard(name: Bytes): boolean {
     try {
-      unlinkSync(this.at(name));
+      if (!lstatSync(this.at(name)).isDirectory()) unlinkSync(this.at(name));
+      else {
+        using folder = this.enter(name);
+        for (const child of folder.names()) folder.discard(child);
+        rmdirSync(this.at(name));
+      }
+      return true;
     } catch (error) {
-      if (codeOf(error) !== 'ENOENT') this.#discardFolder(name);
-    }
-  }
-
-  #discardFolder(name: Bytes): void {
-    try {
-      using folder = this.enter(name);
-      for (const child of folder.names()) folder.discard(child);
-      rmdirSync(this.at(name));
-    } catch {
-      // Another user's.
+      return codeOf(error) === 'ENOENT';
     }
   }
 

@@ -53,29 +53,41 @@ function* visit(folder: Folder, prefix: Bytes, names?: Bytes[]): Generator<Found
   }
 }
 
-function makeReadable({ folder, name, path, stats }: Found): void {
+/** False if it is another user's, and keeps a mode that lets the agent read it. */
+function setMode({ folder, name, path, stats }: Found): boolean {
   const mode = Number(stats.mode) & 0o7777;
   const wanted = modeOf(isExecutable(stats));
-  if (mode === wanted || stats.isSymbolicLink()) return;
+  if (mode === wanted || stats.isSymbolicLink()) return true;
   try {
     reading(path, () => folder.chmod(name, wanted));
+    return true;
   } catch (error) {
     if (codeOf(error) !== 'EPERM') throw error;
     const needed = stats.isDirectory() ? 0o005 : 0o004;
     if ((mode & needed) !== needed) throw filesInvalid(path, `is private to user ${stats.uid}: ${UNREADABLE}`);
+    return false;
   }
 }
 
-/** Checks that a tree can be passed on, and lets any user read it. Returns a bound on the size of its archive. */
-export function share(root: Folder): number {
-  const stats = lstatSync(root.at(), { bigint: true });
-  if ((stats.mode & 0o555n) !== 0o555n) makeReadable({ folder: root, name: '', path: '', stats });
-  let bytes = 0;
+export interface Shared {
+  /** A bound on the size of its archive. */
+  mostBytes: number;
+  /** Everything in it has the mode that `modeOf` gives. */
+  modesSet: boolean;
+  links: { path: Bytes; target: Bytes }[];
+}
+
+/** Checks that a tree has only what can be passed on, and lets any user read it. */
+export function share(root: Folder): Shared {
+  const modesSet = setMode({ folder: root, name: '', path: '', stats: lstatSync(root.at(), { bigint: true }) });
+  const shared: Shared = { mostBytes: 0, modesSet, links: [] };
   for (const found of visit(root, '')) {
-    makeReadable(found);
-    bytes += Number(found.stats.size) + 4096 + 6 * found.path.length;
+    const { folder, name, path, stats } = found;
+    if (!setMode(found)) shared.modesSet = false;
+    if (stats.isSymbolicLink()) shared.links.push({ path, target: readlinkSync(folder.at(name), 'latin1') });
+    shared.mostBytes += Number(stats.size) + 4096 + 6 * path.length;
   }
-  return bytes;
+  return shared;
 }
 
 function* content({ folder, name, path, stats }: Found): Generator<Buffer> {
@@ -112,7 +124,8 @@ export function* walk(root: Folder, names?: Bytes[]): Generator<Entry> {
         executable: isExecutable(stats),
         mtime: stats.mtime,
         content: content(found),
-        local: folder.at(name),
+        // A plain copy would fill the holes.
+        local: stats.blocks * 512n < stats.size ? undefined : folder.at(name),
       };
     }
   }

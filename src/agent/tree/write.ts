@@ -1,10 +1,21 @@
-import { closeSync, constants, futimesSync, linkSync, mkdirSync, openSync, symlinkSync } from 'node:fs';
-import { utimesSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  fchmodSync,
+  ftruncateSync,
+  futimesSync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  symlinkSync,
+  writeSync,
+} from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { posix } from 'node:path';
 import { codeOf, Lost } from '../failure.ts';
 import { type Bytes, type Entries, type FileEntry, modeOf, toBuffer } from './entry.ts';
 import type { Folder } from './folder.ts';
+import { dataSpans } from './holes.ts';
 
 /** What the kernel says to entries that no real tree could have given. */
 const IMPOSSIBLE = new Set(['EEXIST', 'ENOENT', 'ENOTDIR', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE']);
@@ -16,15 +27,36 @@ function split(path: Bytes): { parent: Bytes; name: Bytes } {
   return { parent: posix.dirname(path), name: posix.basename(path) };
 }
 
-async function writeFile(path: Buffer, file: FileEntry): Promise<void> {
-  if (file.local) {
-    await copyFile(file.local, path, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
-    utimesSync(path, file.mtime, file.mtime);
-    return;
+/** Through descriptors, since a task could put a symlink at either path, and `copyFile` would follow it. */
+async function copyInto(fd: number, from: Buffer): Promise<void> {
+  const source = openSync(from, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    await copyFile(`/proc/self/fd/${source}`, `/proc/self/fd/${fd}`, constants.COPYFILE_FICLONE);
+  } finally {
+    closeSync(source);
   }
+}
+
+async function writeInto(fd: number, content: FileEntry['content']): Promise<void> {
+  let [position, written] = [0, 0];
+  for await (const chunk of content) {
+    for (let [start, end] of dataSpans(chunk, position)) {
+      while (start < end) start += writeSync(fd, chunk, start, end - start, position + start);
+      written = position + end;
+    }
+    position += chunk.length;
+  }
+  if (written < position) ftruncateSync(fd, position);
+}
+
+async function writeFile(path: Buffer, file: FileEntry): Promise<void> {
   const fd = openSync(path, 'wx', modeOf(file.executable));
   try {
-    for await (const chunk of file.content) writeFileSync(fd, chunk);
+    if (file.local) {
+      await copyInto(fd, file.local);
+      // The copy took its source's mode.
+      fchmodSync(fd, modeOf(file.executable));
+    } else await writeInto(fd, file.content);
     futimesSync(fd, file.mtime, file.mtime);
   } finally {
     closeSync(fd);

@@ -6,45 +6,57 @@ import { buffer } from 'node:stream/consumers';
 import { test, type TestContext } from 'node:test';
 import { exportFiles } from '../../../src/agent/export.ts';
 import { failureOf, Lost } from '../../../src/agent/failure.ts';
-import type { Places } from '../../../src/agent/places.ts';
-import { fetchStep, publishStep } from '../../../src/agent/steps.ts';
+import { fetchInputs } from '../../../src/agent/fetch.ts';
+import { commitOutput } from '../../../src/agent/output.ts';
+import { readResult } from '../../../src/agent/result.ts';
 import { openStore } from '../../../src/agent/store/open.ts';
 import type { Entry } from '../../../src/agent/tree/entry.ts';
 import { Folder } from '../../../src/agent/tree/folder.ts';
+import { checkOutput } from '../../../src/agent/tree/output.ts';
+import { openOutput } from '../../../src/agent/tree/walk.ts';
 import { writeTree } from '../../../src/agent/tree/write.ts';
-import type { Commit, ResultRule, Source } from '../../../src/protocol/work.ts';
+import type { Commit, StoredInput } from '../../../src/protocol/files.ts';
+import type { ResultRule } from '../../../src/protocol/outcome.ts';
 import { AWKWARD_TREE, make, scratch, snapshot } from './trees.ts';
 
 function pod(t: TestContext) {
   const root = scratch(t);
-  const work = make(`${root}/work`);
   const store = { kind: 'volume', root: make(`${root}/store`) } as const;
-  const places = { work } as Places;
-  let tasks = 0;
-  const source = (layout: Source['layout'], partitions: string) => ({
+  let attempts = 0;
+  const attempt = () => `${root}/dagjob/${attempts++}`;
+  const source = (layout: StoredInput['layout'], partitions: string) => ({
     parent: 'p',
     layout,
     outputs: [{ key: 'run/p/{}', partitions }],
   });
+  const commit = async (path: string, to: Commit, partition: number) => {
+    using folder = Folder.open(path);
+    using out = openOutput(folder, 'out')!;
+    const output = checkOutput(out, { folder: path, ours: `${root}/dagjob` }, to);
+    return { digest: await commitOutput(await openStore(store), to, partition, output) };
+  };
   return {
     root,
     store,
     source,
-    publish: async (script: string, commit: Partial<Commit> = {}, partition = 0): Promise<any> => {
-      const task = `t${tasks++}`;
-      const out = make(`${work}/out/${task}`, script);
-      const order = { task, store, commit: { key: 'run/p/{}', ...commit } };
-      return { out, ...(await publishStep(order, partition, places).catch(failureOf)) };
+    publish: async (script: string, to: Partial<Commit> & { digest?: boolean } = {}, partition = 0): Promise<any> => {
+      const folder = attempt();
+      const out = make(`${folder}/out`, script);
+      return { out, ...(await commit(folder, { key: 'run/p/{}', ...to }, partition).catch(failureOf)) };
     },
-    fetch: async (layout: Source['layout'], partitions = '0', partition = 0): Promise<any> => {
-      const task = `t${tasks++}`;
-      const order = { task, store, sources: [source(layout, partitions)] };
-      return { in: `${work}/in/${task}/p`, ...(await fetchStep(order, partition, places).catch(failureOf)) };
+    fetch: async (layout: StoredInput['layout'], partitions = '0', partition = 0): Promise<any> => {
+      const path = make(attempt());
+      using inputs = Folder.open(path);
+      const fetched = fetchInputs(await openStore(store), [source(layout, partitions)], partition, inputs);
+      return { in: `${path}/p`, ...(await fetched.then(() => ({}), failureOf)) };
     },
-    result: (script: string, result: ResultRule): Promise<any> => {
-      const task = `t${tasks++}`;
-      make(`${work}/result/${task}`, script);
-      return publishStep({ task, result }, 0, places).catch(failureOf);
+    result: async (script: string, rule: ResultRule): Promise<any> => {
+      using folder = Folder.open(make(attempt(), script));
+      try {
+        return readResult(folder, rule);
+      } catch (error) {
+        return failureOf(error);
+      }
     },
   };
 }
@@ -109,7 +121,7 @@ test('every output that is gone or damaged is named', async (t) => {
   }
   const report = await fetch('each', '0-9');
   assert.equal(report.reason, 'FilesLost');
-  assert.deepEqual(report.missing, [{ parent: 'p', partitions: '1-9' }]);
+  assert.deepEqual(report.missing, [{ parent: 'p', key: 'run/p/{}', partitions: '1-9' }]);
 });
 
 test('what cannot be passed on is refused by name, and nothing is committed', async (t) => {
@@ -120,6 +132,11 @@ test('what cannot be passed on is refused by name, and nothing is committed', as
     ['mkdir 01', { buckets: 2, onlyBuckets: true }, /"01" .* would be lost/],
     ['echo > 0', { buckets: 2 }, /"0" .* must be a folder/],
     ['ln -s /etc 0', { buckets: 2 }, /"0" .* must be a folder/],
+    ['ln -s "${PWD%/*}/in/p/f" l', {}, /"l" in \$DAGJOB_OUT links to .* in \$DAGJOB_IN/],
+    ['mkdir d; ln -s ../../in/p/f d/l', {}, /"d\/l" .* in \$DAGJOB_IN/],
+    ['ln -s "${PWD%/*/*}/payload/f" l', {}, /which a child does not have/],
+    ['mkdir 0 1; ln -s "$PWD/1/f" 0/l', { buckets: 2 }, /"0\/l" .* outside its bucket/],
+    ['mkdir 0 1; ln -s ../1/f 0/l', { buckets: 2 }, /"0\/l" .* outside its bucket/],
     ['rmdir "$PWD"; ln -s ../../store "$PWD"', {}, /^\$DAGJOB_OUT is not a folder/],
   ];
   for (const [script, commit, message] of cases) {
@@ -128,6 +145,34 @@ test('what cannot be passed on is refused by name, and nothing is committed', as
     assert.match(report.message, message);
   }
   assert.deepEqual(readdirSync(store.root), []);
+});
+
+test("a link into $DAGJOB_OUT gives the child its parent's data", async (t) => {
+  const { publish, fetch } = pod(t);
+  await publish(
+    'mkdir d; echo parent > v1; ln -s "$PWD/v1" a; ln -s "$PWD/v1" d/b; ln -s ../out/v1 c; ln -s "$PWD" top',
+  );
+  const got = snapshot((await fetch('one')).in);
+  assert.deepEqual([got.a, got['d/b'], got.c, got.top], ['-> v1', '-> ../v1', '-> v1', '-> .']);
+  await publish('mkdir 1; echo mine > 1/f; ln -s "$PWD/1/f" 1/a; ln -s ../1/f 1/b', { buckets: 2 }, 5);
+  const bucket = (await fetch('bucket', '5', 1)).in;
+  for (const name of ['a', 'b']) assert.equal(readFileSync(`${bucket}/5/${name}`, 'utf8'), 'mine\n');
+});
+
+test('a sparse file takes no room in the store or the child, and arrives whole', async (t) => {
+  const { publish, fetch, store } = pod(t);
+  const { out } = await publish('echo a > f; truncate -s 50000001 f; echo b >> f; truncate -s 100M f');
+  const child = (await fetch('one')).in;
+  assert.deepEqual(snapshot(child), snapshot(out));
+  for (const path of [`${store.root}/run/p/0/data`, `${child}/f`])
+    assert.ok(statSync(path).blocks * 512 < 2 ** 20, path);
+});
+
+test('a tree has the digest that release 0.1.0 gave it', async (t) => {
+  assert.equal(
+    (await pod(t).publish(AWKWARD_TREE, { digest: true })).digest,
+    '4575bbbc53a6d8dd8f51da57a4a918ad83cc23453d354ce40755aba392b7e277',
+  );
 });
 
 test('entries cannot write outside their folder', async (t) => {
@@ -172,10 +217,13 @@ test('a digest follows names, contents and execute bits, and not times', async (
 test('a result that cannot be passed on fails only if it is read', async (t) => {
   const { result } = pod(t);
   const [read, unread] = [true, false].map((read) => ({ limit: 4, read }));
-  assert.deepEqual(await result('printf abcd > result', read), { result: btoa('abcd') });
+  assert.deepEqual(await result('printf abcd > result', read), { result: 'abcd' });
   assert.deepEqual(await result('', read), {});
   assert.deepEqual(await result(': > result', read), {});
-  assert.equal((await result('printf abcde > result', read)).message, 'the result is 5 bytes, and resultLimit is 4');
+  assert.equal(
+    (await result('printf abcde > result', read)).message,
+    'the result is 5 bytes or more, and resultLimit is 4',
+  );
   assert.deepEqual(await result('printf abcde > result', unread), { cut: true });
   for (const script of ["printf '\\377' > result", 'echo > x; ln -s x result', 'mkfifo result', 'mkdir result']) {
     assert.equal((await result(script, read)).reason, 'ResultNotText', script);
@@ -188,11 +236,11 @@ test('export writes one archive that tar can read', async (t) => {
   const { out } = await publish('mkdir d e; seq 99999 > d/é; ln d/é hard; ln -s d soft', {}, 3);
   const stream = new PassThrough();
   const input = buffer(stream);
-  await exportFiles({ task: '', store, sources: [source('each', '3')] }, 0, stream);
+  await exportFiles({ store, inputs: [source('each', '3')] }, stream);
   stream.end();
   execFileSync('tar', ['-xpC', make(`${root}/got`)], { input: await input });
   assert.deepEqual(snapshot(`${root}/got/p/3`), snapshot(out));
-  const lost = exportFiles({ task: '', store, sources: [source('each', '4')] }, 0, new PassThrough().resume());
+  const lost = exportFiles({ store, inputs: [source('each', '4')] }, new PassThrough().resume());
   await assert.rejects(lost, /the output of p, partition 4, is lost/);
 });
 

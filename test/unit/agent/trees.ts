@@ -7,7 +7,7 @@ import type { TestContext } from 'node:test';
 
 export function scratch(t: TestContext) {
   const folder = mkdtempSync(join(tmpdir(), 'dagjob-agent-'));
-  t.after(() => rmSync(folder, { recursive: true, force: true }));
+  t.after(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   return folder;
 }
 

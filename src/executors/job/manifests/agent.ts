@@ -1,5 +1,11 @@
 /** Our own containers, and how they reach the store. */
-import type { V1Container, V1SecurityContext, V1Volume } from '@kubernetes/client-node';
+import type {
+  V1Container,
+  V1Lifecycle,
+  V1ResourceRequirements,
+  V1SecurityContext,
+  V1Volume,
+} from '@kubernetes/client-node';
 import { canonical, isEmpty } from '../../../api/json.ts';
 import type { Storage } from '../../../api/storage.ts';
 import type { TaskSettings } from '../../../api/task.ts';
@@ -49,6 +55,23 @@ function securityContextFor(task: Identity): V1SecurityContext {
   };
 }
 
+/**
+ * A quota on a resource refuses a pod in which any container leaves it out, so ours has those that the task has.
+ * A pod is evicted at the sum of its containers' limits on ephemeral storage: ours covers the launcher and our log.
+ */
+function resourcesFor({ requests = {}, limits = {} }: TaskSettings['resources'] = {}): V1ResourceRequirements {
+  const disk = 'ephemeral-storage';
+  return {
+    requests: { cpu: '10m', memory: '64Mi', ...((disk in requests || disk in limits) && { [disk]: '8Mi' }) },
+    limits: { memory: '512Mi', ...('cpu' in limits && { cpu: '1' }), ...(disk in limits && { [disk]: '64Mi' }) },
+  };
+}
+
+/** The kubelet starts the next container, which is the task's, only when the command has ended. */
+export function beforeTask(command: string[]): V1Lifecycle {
+  return { postStart: { exec: { command } } };
+}
+
 export function agentContainer(
   name: string,
   args: string[],
@@ -57,15 +80,13 @@ export function agentContainer(
   usesStore: boolean,
 ): V1Container & Required<Pick<V1Container, 'volumeMounts'>> {
   const secret = usesStore ? storage.s3?.secretName : undefined;
-  // A quota on CPU limits refuses a pod in which any container has none.
-  const cpuLimit = task.resources?.limits?.cpu === undefined ? undefined : { cpu: '1' };
   return {
     name,
     image: agentImage,
     imagePullPolicy: 'IfNotPresent',
     command: agentCommand(...args),
     envFrom: secret ? [{ secretRef: { name: secret } }] : undefined,
-    resources: { requests: { cpu: '10m', memory: '64Mi' }, limits: { memory: '512Mi', ...cpuLimit } },
+    resources: resourcesFor(task.resources),
     securityContext: securityContextFor(task),
     volumeMounts: [WORK_MOUNT, ...(usesStore && !storage.s3 ? [{ name: STORE_VOLUME, mountPath: PATHS.store }] : [])],
   };

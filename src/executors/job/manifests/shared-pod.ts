@@ -1,9 +1,9 @@
 /** A pod that is made for a kind of container, and is given its attempts over its link. */
 import type { V1EnvVar } from '@kubernetes/client-node';
 import type { AttemptSpec } from '../../../engine/attempts.ts';
-import { AGENT_CONTAINER, SHARED_CONTAINER } from '../../../protocol/pod.ts';
+import { AGENT_CONTAINER, installCommand, launcherCommand, SHARED_CONTAINER } from '../../../protocol/pod.ts';
 import type { SharedPodOrder } from '../../../protocol/work.ts';
-import { agentContainer, WORK_MOUNT } from './agent.ts';
+import { agentContainer, beforeTask, WORK_MOUNT } from './agent.ts';
 import { containerSettings } from './container.ts';
 import { graceSecondsOf, type PodParts } from './pod.ts';
 import type { RunSettings } from './settings.ts';
@@ -23,8 +23,9 @@ export function sharedPod({ first, slots, usesStore }: SharedPodSpec, settings: 
   const tasks = {
     ...own,
     name: SHARED_CONTAINER,
+    command: launcherCommand(),
     env: task.spec.env?.filter(({ valueFrom }) => valueFrom) as V1EnvVar[] | undefined,
     volumeMounts: [...own.volumeMounts!, WORK_MOUNT],
   };
-  return { containers: [{ ...agent, stdin: true }, tasks], preferredNodes };
+  return { containers: [{ ...agent, stdin: true, lifecycle: beforeTask(installCommand()) }, tasks], preferredNodes };
 }

@@ -7,10 +7,20 @@ import { formatRanges, parseRanges } from '../../../api/ranges.ts';
 import type { AttemptSpec } from '../../../engine/attempts.ts';
 import type { JobRecord } from '../../../ledger/records.ts';
 import type { StoredInput } from '../../../protocol/files.ts';
-import { AGENT_CONTAINER, EXIT_FILE, folderVariables, ORDER_FILE, PATHS } from '../../../protocol/pod.ts';
+import {
+  AGENT_CONTAINER,
+  EXIT_FILE,
+  folderVariables,
+  GATE_FOLDER,
+  gateCommand,
+  installCommand,
+  launcherCommand,
+  ORDER_FILE,
+  PATHS,
+} from '../../../protocol/pod.ts';
 import type { TaskPodOrder } from '../../../protocol/work.ts';
 import { INDEX_ANNOTATION, terminationMessageBytes } from '../status/observed.ts';
-import { agentContainer, WORK_MOUNT } from './agent.ts';
+import { agentContainer, beforeTask, WORK_MOUNT } from './agent.ts';
 import {
   type AddFile,
   commandOf,
@@ -27,13 +37,14 @@ import { attemptWork, movesFiles, taskWork } from './work.ts';
 
 const TERMINATION_LOG = '/dev/termination-log';
 const POD_INFO_VOLUME = 'dagjob-pod';
+const GATE_VOLUME = 'dagjob-gate';
 
 /**
  * A shell that is process 1 ignores TERM, and none passes it on. So the script runs under a second shell, a hook
  * signals every process once, and that shell stays until they have ended. The script is in the foreground, since a
- * shell makes what it starts with `&` ignore INT and QUIT.
+ * shell makes what it starts with `&` ignore INT and QUIT. What that shell says, such as "Killed", is not logged.
  */
-const STAY = `trap 'while kill -0 -1; do sleep 0.1 || sleep 1; done 2>/dev/null; exit 143' TERM; "$@"; exit`;
+const STAY = `trap 'while kill -0 -1; do sleep 0.1 || sleep 1; done; exit 143' TERM; exec 3>&2 2>/dev/null; (exec "$@" 2>&3 3>&-); exit`;
 const SIGNAL_ALL = 'kill -TERM 1 -1';
 
 /** Whether the attempt's pod has an agent, and how that learns of the task's end. */
@@ -64,6 +75,40 @@ function narrowInputs(attempts: AttemptSpec[]): StoredInput[] {
     }));
     return { parent, layout: 'same', outputs };
   });
+}
+
+function withLauncher(agent: V1Container, task: V1Container): PodParts {
+  return {
+    containers: [
+      { ...agent, lifecycle: beforeTask(installCommand()) },
+      { ...task, command: [...launcherCommand(), ...task.command!] },
+    ],
+  };
+}
+
+/**
+ * The kubelet starts the task's container even if the agent has failed, or its image is missing. But the runtime
+ * cannot make a mount point in a read-only volume, so that start fails unless the agent has made it.
+ */
+function withGate(agent: V1Container, task: V1Container): PodParts {
+  const exitCode = { path: EXIT_FILE, fieldRef: { fieldPath: `metadata.annotations['${ANNOTATIONS.exitCode}']` } };
+  const gate = { name: GATE_VOLUME, mountPath: PATHS.gate };
+  const podInfo = { name: POD_INFO_VOLUME, mountPath: PATHS.podInfo };
+  const nested = [PATHS.gate, `${PATHS.gate}/${GATE_FOLDER}`].map((mountPath) => ({
+    ...gate,
+    mountPath,
+    readOnly: true,
+  }));
+  return {
+    containers: [
+      { ...agent, lifecycle: beforeTask(gateCommand()), volumeMounts: [...agent.volumeMounts!, gate, podInfo] },
+      { ...task, volumeMounts: [...task.volumeMounts!, ...nested] },
+    ],
+    volumes: [
+      { name: GATE_VOLUME, emptyDir: {} },
+      { name: POD_INFO_VOLUME, downwardAPI: { items: [exitCode] } },
+    ],
+  };
 }
 
 /** Several attempts are partitions from 0 up, with one `podSignature`. */
@@ -114,16 +159,6 @@ export function taskPod(attempts: AttemptSpec[], settings: RunSettings, payload:
   };
   const file = add(ORDER_FILE, JSON.stringify(order));
   const beside = agentContainer(AGENT_CONTAINER, ['run', file], task.spec, settings, movesFiles(attempt));
-  const mounts = [...beside.volumeMounts, PAYLOAD_MOUNT];
-  if (agent === 'launcher')
-    return { containers: [{ ...beside, env: [partition], volumeMounts: mounts }, container], preferredNodes };
-  const exitCode = { path: EXIT_FILE, fieldRef: { fieldPath: `metadata.annotations['${ANNOTATIONS.exitCode}']` } };
-  return {
-    containers: [
-      { ...beside, env: [partition], volumeMounts: [...mounts, { name: POD_INFO_VOLUME, mountPath: PATHS.podInfo }] },
-      container,
-    ],
-    volumes: [{ name: POD_INFO_VOLUME, downwardAPI: { items: [exitCode] } }],
-    preferredNodes,
-  };
+  const ours = { ...beside, env: [partition], volumeMounts: [...beside.volumeMounts, PAYLOAD_MOUNT] };
+  return { ...(agent === 'launcher' ? withLauncher : withGate)(ours, container), preferredNodes };
 }

@@ -51,7 +51,11 @@ export function sharedTaskWork(attempt: AttemptSpec, settings: RunSettings): Sha
   return {
     ...taskWork(attempt, settings),
     argv: [...commandOf(attempt.task, addFile)!, ...args],
-    env: env.filter(({ valueFrom }) => !valueFrom).map(({ name, value = '' }) => ({ name, value })),
+    env: env.flatMap(({ name, value = '', valueFrom }) => {
+      if (!valueFrom) return [{ name, value }];
+      // The container has the value. The agent would put the attempt's own TMPDIR in its place.
+      return name === 'TMPDIR' ? [{ name, value: '$(TMPDIR)' }] : [];
+    }),
     variables: taskVariables(attempt, settings.run, addFile),
     workingDir,
     payload,

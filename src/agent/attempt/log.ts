@@ -1,14 +1,14 @@
-import { LOG_TAIL } from '../../protocol/work.ts';
+import { LOG_TAIL } from '../../protocol/outcome.ts';
 
-/** A longer line is broken, so that a task that never ends one cannot fill the runner's memory. */
+/** A longer line is broken, so that a task that never ends one cannot fill the agent's memory. */
 export const LONGEST_LINE = 256 * 1024;
 const BATCH_BYTES = 4096;
 /** A line of progress dots comes a byte at a time, and each piece costs far more than its byte. */
 const MOST_PIECES = 256;
 const NEWLINE = 10;
 
-/** Turns one unit's output into whole, prefixed lines, and remembers the last ones. */
-export class UnitLog {
+/** Turns one attempt's output into whole, prefixed lines, and remembers the last ones. */
+export class AttemptLog {
   readonly #prefix: string;
   #unfinished: Buffer[] = [];
   #unfinishedBytes = 0;
