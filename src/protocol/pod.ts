@@ -42,6 +42,12 @@ export function folderVariables(folder: string, files: boolean): Record<string, 
   };
 }
 
+/**
+ * After a burst of attempts, V8's optimisers and its grown young heap would hold 25 MiB for good. Such flags slow
+ * Node's start, so only an agent that stays for many attempts has them.
+ */
+const STAY_SMALL = ['--max-semi-space-size=1', '--no-opt', '--no-maglev'];
+
 /** The command that runs the agent in our image. */
 export function agentCommand(...args: string[]): string[] {
   const { runtime } = PATHS;
@@ -50,6 +56,7 @@ export function agentCommand(...args: string[]): string[] {
     '--library-path',
     `${runtime}/lib`,
     `${runtime}/node`,
+    ...(args[0] === 'serve' ? STAY_SMALL : []),
     `${runtime}/agent/agent.js`,
     ...args,
   ];
