@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, describe, test } from 'node:test';
 import { KUBECTL, dagjob, output } from './harness/commands.ts';
-import { dagJob, useNamespace } from './harness/index.ts';
+import { dagJob, eventually, useNamespace } from './harness/index.ts';
 
 const ns = useNamespace('cli');
 const folder = mkdtempSync(join(tmpdir(), 'cli-'));
@@ -49,7 +49,10 @@ describe('the CLI', { concurrency: 4 }, () => {
     assert.match(await ok('list', '--phase', 'Succeeded'), /^words +Succeeded +1\/1 /m);
     assert.equal(await ok('logs', 'words'), '[Each_Word/0] saw a\n[Each_Word/1] saw b\n');
     assert.equal(await ok('logs', 'words', 'Each_Word', '--partition', '1'), 'saw b\n');
-    assert.equal((await dagjob(['__complete', '-n', ns.name, 'logs', 'words', 'E'])).stdout, 'Each_Word\n');
+    // Completion gives up after 3 s, which a busy machine can take to start it.
+    const completed = async () =>
+      (await dagjob(['__complete', '-n', ns.name, 'logs', 'words', 'E'])).stdout || undefined;
+    assert.equal(await eventually(completed), 'Each_Word\n');
 
     const to = join(folder, 'words');
     assert.match(await ok('files', 'words', 'Each_Word', '--to', to), /^2 files/);
