@@ -21,7 +21,7 @@ function mayDiffer(key: string, { shellScript, shared }: { shellScript: boolean;
     key === 'env HOSTNAME' ||
     key.startsWith('mount /dagjob/') ||
     (shellScript && ['env SHLVL', 'env _', 'env PWD'].includes(key)) ||
-    (shared && key === 'env TMPDIR')
+    (shared && ['env TMPDIR', 'mktemp'].includes(key))
   );
 }
 
