@@ -46,13 +46,14 @@ describe('cache', { concurrency: true }, () => {
     }
   });
 
-  test('a hit skips the ancestors that only it needed', async () => {
+  test('a hit skips the pure ancestors that only it needed', async () => {
     const spec = {
       tasks: [
-        printing('shared', ':'),
-        printing('root', ':'),
-        printing('setup', ':', { dependsOn: ['root', 'shared'] }),
-        cached('slow', { dependsOn: ['setup'] }),
+        printing('shared', ':', { pure: true }),
+        printing('root', ':', { pure: true }),
+        printing('effect', ':'),
+        printing('setup', ':', { pure: true, dependsOn: ['root', 'shared'] }),
+        cached('slow', { dependsOn: ['setup', 'effect'] }),
         printing('after', 'echo "$SLOW"', { dependsOn: ['slow', 'shared'], inputs: { SLOW: 'tasks.slow.result' } }),
       ],
     };
@@ -61,6 +62,7 @@ describe('cache', { concurrency: true }, () => {
     assert.deepEqual(outcomes(run), {
       shared: 'Succeeded',
       root: 'Skipped/NotNeeded',
+      effect: 'Succeeded',
       setup: 'Skipped/NotNeeded',
       slow: 'Succeeded/CacheHit',
       after: 'Succeeded',
@@ -71,7 +73,7 @@ describe('cache', { concurrency: true }, () => {
   test('a hit lets nothing past an ancestor whose `when` is false, or whose approval is not given', async () => {
     const guarded = (guard: object) => ({
       tasks: [
-        printing('guard', ':', guard),
+        printing('guard', ':', { pure: true, ...guard }),
         cached('build', { dependsOn: ['guard'] }),
         printing('deploy', ':', { dependsOn: ['build'] }),
       ],
@@ -104,6 +106,7 @@ describe('cache', { concurrency: true }, () => {
           { name: 'data', files: true, inputs: { NAME: 'run.name' }, script: `echo ${data} > "$DAGJOB_OUT/f"` },
           cached('train', {
             dependsOn: ['data'],
+            pure: true,
             files: true,
             script: 'echo "$(cat "$DAGJOB_IN/data/f") by $DAGJOB_RUN" > "$DAGJOB_OUT/model"',
           }),

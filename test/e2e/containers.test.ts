@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { before, describe, test } from 'node:test';
 import { loadBareImage, loadEntrypointImage, useNamespace } from './harness/index.ts';
-import { chain, outcomes, SHARED_FUSIONS } from './scenes/board.ts';
+import { chain, outcomes, MAIN_FUSIONS } from './scenes/board.ts';
 
 const ns = useNamespace('containers');
 
@@ -20,7 +20,7 @@ describe("a task's container", { concurrency: true }, () => {
     entrypoint = await loadEntrypointImage();
   });
 
-  for (const fusion of SHARED_FUSIONS) {
+  for (const fusion of MAIN_FUSIONS) {
     test(`gets its script, config and inputs byte for byte (fusion: ${fusion})`, async () => {
       const large = `${AWKWARD}\n`.repeat(3000);
       const config = { text: AWKWARD, list: [1, 0.5, null, { deep: true }] };

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { chain, outcomes, SHARED_FUSIONS, task, trueConditions, useBoard } from './scenes/board.ts';
+import { chain, outcomes, MAIN_FUSIONS, task, trueConditions, useBoard } from './scenes/board.ts';
 
 const board = useBoard('editing');
 const [a, b, c] = ['a', 'b', 'c'].map((name) => task(name));
@@ -28,7 +28,7 @@ describe('editing', { concurrency: 8 }, () => {
       const edited = await run.ends('Succeeded');
       assert.deepEqual([edited.status.finishedAt, trueConditions(edited)], [finishedAt, ['Ready', 'Finished']]);
     }
-    assert.deepEqual([run.starts, (await run.objects('jobs')).length], ['a b c', 1]);
+    assert.deepEqual([run.starts, (await run.objects('jobs')).length], ['a b c', 3]);
   });
 
   test('an invalid edit is reported and stops nothing', async () => {
@@ -45,7 +45,7 @@ describe('editing', { concurrency: 8 }, () => {
     assert.equal(run.starts, 'a b');
   });
 
-  for (const fusion of SHARED_FUSIONS) {
+  for (const fusion of MAIN_FUSIONS) {
     test(`fixing a failed run runs only what is needed (fusion: ${fusion})`, async () => {
       const first = task('a', 'echo kept > "$DAGJOB_RESULT"');
       const run = await board.start(`fix-${fusion}`, { fusion, tasks: chain(first, task('b', 'exit 1'), c) });

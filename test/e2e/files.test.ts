@@ -3,7 +3,7 @@ import { globSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { dagJob, eventually, s3Keys, s3Server } from './harness/index.ts';
-import { chain, outcomes, SHARED_FUSIONS, task, useBoard } from './scenes/board.ts';
+import { chain, outcomes, MAIN_FUSIONS, task, useBoard } from './scenes/board.ts';
 import { byPartition, fullStatus, HANDOVER, namedClaim, printing } from './scenes/data.ts';
 
 const board = useBoard('files');
@@ -94,18 +94,14 @@ describe('files', { concurrency: 6 }, () => {
     assert.deepEqual(await keys(), []);
   });
 
-  for (const fusion of ['none', 'pod']) {
-    test(`another user reads root's private files, and runs its programs (fusion: ${fusion})`, async () => {
+  for (const pure of [false, true]) {
+    test(`another user reads root's private files, and runs its programs (pure: ${pure})`, async () => {
       const securityContext = { runAsUser: 1000, runAsGroup: 1000 };
       const tasks = [
-        { name: 'make', files: true, script: PRIVATE_TREE },
+        { name: 'make', pure, files: true, script: PRIVATE_TREE },
         printing('take', INSPECT, { securityContext }),
       ];
-      const { status } = await ns.run(
-        `user-${fusion}`,
-        { fusion, tasks, edges: [narrowEdge('make', 'take')] },
-        'Succeeded',
-      );
+      const { status } = await ns.run(`user-${pure}`, { tasks, edges: [narrowEdge('make', 'take')] }, 'Succeeded');
       assert.equal(status.tasks.take.result, inspected(1000));
     });
   }
@@ -125,11 +121,11 @@ describe('files', { concurrency: 6 }, () => {
     if (status.phase !== 'Succeeded') assert.match(status.message, /fsGroup/);
   });
 
-  for (const fusion of SHARED_FUSIONS) {
+  for (const fusion of MAIN_FUSIONS) {
     test(`what a child does to its input, no other child sees (fusion: ${fusion})`, async () => {
       const tasks = [
-        { name: 'make', files: true, script: 'echo kept > "$DAGJOB_OUT/f"' },
-        { name: 'spoil', script: 'echo spoilt >> "$DAGJOB_IN/make/f" || true' },
+        { name: 'make', pure: true, files: true, script: 'echo kept > "$DAGJOB_OUT/f"' },
+        { name: 'spoil', pure: true, script: 'echo spoilt >> "$DAGJOB_IN/make/f" || true' },
         printing('take', 'cat "$DAGJOB_IN/make/f"'),
       ];
       const edges = [narrowEdge('make', 'spoil'), narrowEdge('make', 'take'), narrowEdge('spoil', 'take')];
@@ -138,22 +134,22 @@ describe('files', { concurrency: 6 }, () => {
     });
   }
 
-  test("tasks in one pod each find the user's emptyDir empty", async () => {
+  test("by default, tasks each find the user's emptyDir empty", async () => {
     const script = 'echo "found: $(ls /scratch)"; touch "/scratch/$DAGJOB_TASK"';
     const defaults = {
       pod: { volumes: [{ name: 'scratch', emptyDir: {} }] },
       volumeMounts: [{ name: 'scratch', mountPath: '/scratch' }],
     };
-    const tasks = chain(printing('a', script), printing('b', script, { securityContext: { runAsUser: 1000 } }));
+    const tasks = chain(printing('a', script), printing('b', script));
     const { a, b } = (await ns.run('scratch', { defaults, tasks }, 'Succeeded')).status.tasks;
-    assert.deepEqual([a.result, b.result, a.pod], ['found: ', 'found: ', b.pod]);
+    assert.deepEqual([a.result, b.result], ['found: ', 'found: ']);
   });
 
-  for (const fusion of SHARED_FUSIONS) {
+  for (const fusion of MAIN_FUSIONS) {
     test(`a task does not see the store's credentials (fusion: ${fusion})`, async () => {
       const name = `credentials-${fusion}`;
       const look = `cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline | tr '\\0' '\\n'
-        find /dagjob -path /dagjob/runtime -prune -o -type f -exec cat {} +`;
+        find /dagjob -path /dagjob/work/launcher -prune -o -type f -exec cat {} +`;
       const tasks = chain(HANDOVER.tasks[0], { name: 'look', files: true, script: look });
       await ns.run(name, { fusion, tasks, storage: await ns.s3Storage() }, 'Succeeded');
       const { stdout } = await ns.dagjob('logs', name, 'look');
@@ -176,7 +172,11 @@ describe('files', { concurrency: 6 }, () => {
     const run = await board.start('lossy', {
       storage,
       tasks: [
-        task('make', 'echo "$DAGJOB_PARTITION.$DAGJOB_ATTEMPT" > "$DAGJOB_OUT/f"', { partitions: 2, files: true }),
+        task('make', 'echo "$DAGJOB_PARTITION.$DAGJOB_ATTEMPT" > "$DAGJOB_OUT/f"', {
+          partitions: 2,
+          files: true,
+          pure: true,
+        }),
         printing('take', LIST, { dependsOn: ['make'], approval: {} }),
       ],
     });
@@ -207,20 +207,32 @@ describe('files', { concurrency: 6 }, () => {
     };
     const pod = { sidecars: [eraser], volumes: [{ name: 'store', hostPath: { path: folder } }] };
     const [make, take] = HANDOVER.tasks;
-    const run = await ns.run('sieve', { ...HANDOVER, storage, tasks: [make, { ...take, pod }] }, 'Failed', 300);
+    const run = await ns.run(
+      'sieve',
+      {
+        ...HANDOVER,
+        storage,
+        tasks: [
+          { ...make, pure: true },
+          { ...take, pod },
+        ],
+      },
+      'Failed',
+      300,
+    );
     assert.deepEqual(outcomes(run), { make: 'Failed/FilesLost', take: 'Skipped/UpstreamFailed' });
     assert.equal(run.status.tasks.make.attempts, 4);
   });
 
-  for (const fusion of SHARED_FUSIONS) {
-    test(`files that went with their pod are made again, across a narrow edge only (fusion: ${fusion})`, async () => {
+  for (const fusion of MAIN_FUSIONS) {
+    test(`only a pure task's files go with their pod, and are made again (fusion: ${fusion})`, async () => {
       const passing = (parent: string) =>
         `cp "$DAGJOB_IN/${parent}/f" "$DAGJOB_OUT"; echo "$DAGJOB_TASK" >> "$DAGJOB_OUT/f"`;
       const run = await board.start(`gone-${fusion}`, {
         fusion,
         tasks: [
           task('a', 'echo a > "$DAGJOB_OUT/f"', { files: true }),
-          task('b', passing('a'), { dependsOn: ['a'], files: true }),
+          task('b', passing('a'), { dependsOn: ['a'], files: true, pure: true }),
           task('c', '[ "$DAGJOB_ATTEMPT" = 2 ] || hold; xargs < "$DAGJOB_IN/b/f" > "$DAGJOB_RESULT"'),
         ],
         edges: [narrowEdge('b', 'c')],
@@ -256,7 +268,7 @@ describe('files', { concurrency: 6 }, () => {
     await ns.waitFor('classless', ({ status }) => status.message?.includes('nosuch'), 60);
   });
 
-  for (const fusion of SHARED_FUSIONS) {
+  for (const fusion of MAIN_FUSIONS) {
     test(`a store's Secret that is missing is named, and fails the task (fusion: ${fusion})`, async () => {
       const name = `absent-${fusion}`;
       const { s3 } = await ns.s3Storage();

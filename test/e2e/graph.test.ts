@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { eventually } from './harness/index.ts';
-import { chain, outcomes, SHARED_FUSIONS, task, trueConditions, useBoard } from './scenes/board.ts';
+import { chain, outcomes, MAIN_FUSIONS, task, trueConditions, useBoard } from './scenes/board.ts';
 
 const board = useBoard('graph');
 const { ns } = board;
@@ -51,7 +51,7 @@ describe('the graph', { concurrency: true }, () => {
     assert.ok(events.includes('Normal Started') && events.every((one) => one.startsWith('Normal')), String(events));
   });
 
-  for (const fusion of ['none', ...SHARED_FUSIONS]) {
+  for (const fusion of MAIN_FUSIONS) {
     test(`a failure skips its descendants, and its cause outlives the pod (fusion: ${fusion})`, async () => {
       const run = await board.start(`fail-${fusion}`, {
         fusion,
@@ -137,14 +137,13 @@ describe('the graph', { concurrency: true }, () => {
     assert.equal(run.starts, 'a b');
   });
 
-  for (const fusion of SHARED_FUSIONS) {
+  for (const fusion of MAIN_FUSIONS) {
     test(`\`parallelism\` bounds the tasks that run at once (fusion: ${fusion})`, async () => {
       const tasks = ['a', 'b', 'c'].map((name) => task(name, 'hold all'));
       const run = await board.start(`two-${fusion}`, { fusion, parallelism: 2, tasks });
       const phases = (status: any) => Object.values(outcomes({ status })).sort();
       const full = await run.until((status) => phases(status)[1] === 'Running');
-      const waiting = fusion === 'pod' ? 'Pending/WaitingForSlot' : 'Pending';
-      assert.deepEqual(phases(full.status), [waiting, 'Running', 'Running']);
+      assert.deepEqual(phases(full.status), ['Pending/WaitingForSlot', 'Running', 'Running']);
       await eventually(() => run.marks('hold').length >= 2);
       run.open('all');
       await run.ends('Succeeded');

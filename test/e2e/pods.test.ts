@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually, kubectl } from './harness/index.ts';
-import { chain, evict, outcomes, SHARED_FUSIONS, task, useBoard } from './scenes/board.ts';
+import { chain, evict, outcomes, MAIN_FUSIONS, podsFor, task, useBoard } from './scenes/board.ts';
 import { injectContainer } from './scenes/servers.ts';
 
 const board = useBoard('pods');
@@ -11,13 +11,14 @@ const { ns } = board;
 const TAKE_100_MIB = 'dd if=/dev/zero of=/dev/null bs=100M count=1';
 
 describe('pods', { concurrency: 8 }, () => {
-  for (const fusion of SHARED_FUSIONS) {
+  for (const fusion of MAIN_FUSIONS) {
     test(`a deleted pod, then Job, is a lost attempt, and what had finished stays so (fusion: ${fusion})`, async () => {
       const tasks = chain(task('a'), task('b', 'hold'), task('c'));
       const run = await board.start(`lost-${fusion}`, { fusion, tasks });
       const first = await run.holding('b');
       const { status } = await run.get();
-      assert.deepEqual([status.progress, status.stageProgress, status.tasks.a.phase], ['1/3', '0/1', 'Succeeded']);
+      assert.deepEqual([status.progress, status.tasks.a.phase], ['1/3', 'Succeeded']);
+      assert.equal(status.stageProgress, fusion === 'pod' ? '1/3' : '0/1');
       await ns.kubectl('delete', 'pod', first, '--wait=false');
 
       const second = await ns.get('pod', await run.holding('b', 2));
@@ -41,7 +42,7 @@ describe('pods', { concurrency: 8 }, () => {
       await evict(ns, pod);
       await run.marked('term', 'b');
       assert.ok((await run.shows('WaitingForPodToEnd')).status.message.includes(pod));
-      assert.equal((await run.objects('jobs')).length, 1);
+      assert.equal((await run.objects('jobs')).length, podsFor(fusion, 2));
       run.open('exit');
       await run.holding('b', 2);
       run.open('b');
@@ -64,7 +65,7 @@ describe('pods', { concurrency: 8 }, () => {
       assert.equal(run.starts, 'a b b b');
     });
 
-    test(`the third task of a pod is blamed alone, and a retry starts there (fusion: ${fusion})`, async () => {
+    test(`the third task of a chain is blamed alone, and a retry starts there (fusion: ${fusion})`, async () => {
       const tasks = chain(task('a'), task('b'), task('c', 'is_open'), task('d'));
       const run = await board.start(`third-${fusion}`, { fusion, tasks });
       const failed = await run.ends('Failed');
@@ -74,7 +75,7 @@ describe('pods', { concurrency: 8 }, () => {
         c: 'Failed/Error',
         d: 'Skipped/UpstreamFailed',
       });
-      assert.equal((await run.objects('pods')).length, 1);
+      assert.equal((await run.objects('pods')).length, podsFor(fusion, 3));
       run.open('c');
       await run.retry();
       await run.ends('Succeeded');
@@ -164,6 +165,6 @@ describe('pods', { concurrency: 8 }, () => {
       assert.equal((await ns.get('pod', b.pod)).spec.containers[0].name, 'proxy', 'the pod stays for its logs');
       assert.equal((await run.get()).status.phase, 'Succeeded');
     };
-    await Promise.all(SHARED_FUSIONS.map(injected));
+    await Promise.all(MAIN_FUSIONS.map(injected));
   });
 });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { chain, outcomes, SHARED_FUSIONS, task, trueConditions, useBoard } from './scenes/board.ts';
+import { chain, outcomes, MAIN_FUSIONS, podsFor, task, trueConditions, useBoard } from './scenes/board.ts';
 
 const board = useBoard('policies');
 
@@ -11,8 +11,8 @@ const tidy = task('tidy', 'echo "$SEEN" > "$DAGJOB_RESULT"', {
 const seenByTidy = ({ status }: any) => JSON.parse(status.tasks.tidy.result);
 
 describe('policies', { concurrency: 8 }, () => {
-  for (const fusion of SHARED_FUSIONS) {
-    /** Three tasks in one pod, of which the middle one is under test. */
+  for (const fusion of MAIN_FUSIONS) {
+    /** Three tasks, of which the middle one is under test. */
     const around = (name: string, b: object, spec: object = {}) =>
       board.start(`${name}-${fusion}`, { fusion, tasks: chain(task('a'), b, task('c')), ...spec });
 
@@ -122,7 +122,7 @@ describe('policies', { concurrency: 8 }, () => {
       const run = await around('sidecar', b, { defaults: { pod: { sidecars: [web] } } });
       assert.equal((await run.ends('Succeeded')).status.tasks.b.result, 'served');
       await run.podsEnd();
-      assert.equal((await run.objects('pods')).length, 1);
+      assert.equal((await run.objects('pods')).length, podsFor(fusion, 3));
     });
   }
 
@@ -163,7 +163,7 @@ describe('policies', { concurrency: 8 }, () => {
     assert.match((await bad.ends('Failed')).status.message, /tidy.*code 5/);
   });
 
-  test("in a runner, one task's timeout leaves the tasks beside it running", async () => {
+  test("in a shared pod, one task's timeout leaves the tasks beside it running", async () => {
     const run = await board.start('beside', {
       fusion: 'container',
       tasks: [task('slow', 'sleep 600 & hold', { timeout: '2s' }), task('steady', 'hold')],

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { dagJob, eventually, kubectl, useNamespace } from './harness/index.ts';
-import { chain, outcomes, SHARED_FUSIONS, task, useBoard } from './scenes/board.ts';
+import { chain, outcomes, MAIN_FUSIONS, task, useBoard } from './scenes/board.ts';
 import { silentRegistry } from './scenes/servers.ts';
 
 const board = useBoard('start');
@@ -14,7 +14,7 @@ const counted = useNamespace('counted');
 const quota = (hard: object) => ({ apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'q' }, spec: { hard } });
 
 describe('a pod that cannot start', { concurrency: true }, () => {
-  for (const fusion of SHARED_FUSIONS) {
+  for (const fusion of MAIN_FUSIONS) {
     test(`a missing image is named at once, and fails only its own task (fusion: ${fusion})`, async () => {
       const b = task('b', '', { image: 'no-such-image:1', imagePullPolicy: 'Never' });
       const run = await board.start(`image-${fusion}`, { fusion, tasks: chain(task('a'), b, task('c')) });

@@ -1,16 +1,20 @@
-// The agent on its own: against the real S3 server, and in pods made by hand, as users that the operator may give it.
+// The stores: the agent's code against the real S3 server, and runs whose tasks are different users.
 import assert from 'node:assert/strict';
+import { mkdirSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { CreateMultipartUploadCommand, ListMultipartUploadsCommand } from '@aws-sdk/client-s3';
 import { failureOf } from '../../src/agent/failure.ts';
-import type { Places } from '../../src/agent/places.ts';
-import { fetchStep, publishStep } from '../../src/agent/steps.ts';
+import { fetchInputs } from '../../src/agent/fetch.ts';
+import { commitOutput } from '../../src/agent/output.ts';
 import { openStore } from '../../src/agent/store/open.ts';
 import { connect } from '../../src/agent/store/s3-client.ts';
-import { DEFAULTS } from '../../src/install/manifests.ts';
-import { agentCommand, PATHS, runnerCommand } from '../../src/protocol/work.ts';
+import { Folder } from '../../src/agent/tree/folder.ts';
+import { checkOutput } from '../../src/agent/tree/output.ts';
 import { AWKWARD_TREE, make, scratch, snapshot } from '../unit/agent/trees.ts';
 import { loadImage, rclone, s3Keys, s3Server, useNamespace } from './harness/index.ts';
+import { chain, outcomes } from './scenes/board.ts';
+import { namedClaim, printing } from './scenes/data.ts';
 
 const ns = useNamespace('stores');
 const { hostEndpoint, accessKeyId, secretAccessKey } = s3Server();
@@ -31,13 +35,20 @@ async function s3(prefix: string) {
 }
 
 test('S3 carries a tree whole or by bucket, and tells an empty bucket from a lost output', async (t) => {
-  const [store, work] = [await s3('trees'), scratch(t)];
-  const places = { work } as Places;
-  const out = make(`${work}/out/p`, `mkdir 0 1; head -c 12000000 /dev/urandom > 0/large; cd 1; ${AWKWARD_TREE}`);
+  const [store, work] = [await openStore(await s3('trees')), scratch(t)];
+  const out = make(
+    `${work}/out/p`,
+    `mkdir 0 1; head -c 12000000 /dev/urandom > 0/large; cd 1; ${AWKWARD_TREE}\nrm dangling`,
+  );
+  const commit = { key: '{}', buckets: 3 };
+  using written = Folder.open(out);
   for (const partition of [0, 1, 2, 3])
-    await publishStep({ task: 'p', store, commit: { key: '{}', buckets: 3 } }, partition, places);
-  const fetch = (task: string, sources: any, partition: number): Promise<any> =>
-    fetchStep({ task, store, sources }, partition, places).then(() => snapshot(`${work}/in/${task}/p`), failureOf);
+    await commitOutput(store, commit, partition, checkOutput(written, { folder: out, ours: out }, commit));
+  const fetch = async (task: string, sources: any, partition: number): Promise<any> => {
+    mkdirSync(`${work}/in/${task}`, { recursive: true });
+    using inputs = Folder.open(`${work}/in/${task}`);
+    return await fetchInputs(store, sources, partition, inputs).then(() => snapshot(`${work}/in/${task}/p`), failureOf);
+  };
 
   assert.deepEqual(await fetch('whole', from('{}'), 0), snapshot(out));
   await fetch('bucket', from('{}', 'bucket'), 1);
@@ -73,154 +84,51 @@ test('cleaning S3 takes every page of a folder and its unfinished uploads, and n
   await store.removeAll('run2');
 });
 
-const RESTRICTED = {
-  runAsNonRoot: true,
-  readOnlyRootFilesystem: true,
-  allowPrivilegeEscalation: false,
-  capabilities: { drop: ['ALL'] },
-  seccompProfile: { type: 'RuntimeDefault' },
-};
-const MOUNTS = (['work', 'payload', 'store', 'runtimeCopy'] as const).map((name) => ({
-  name: name.toLowerCase(),
-  mountPath: PATHS[name],
-}));
-
-function container(runAsUser: number, image: string, command: string[], more = {}) {
-  const root = runAsUser === 0 && {
-    runAsNonRoot: false,
-    capabilities: { drop: ['ALL'], add: ['DAC_OVERRIDE', 'FOWNER'] },
-  };
-  const securityContext = { ...RESTRICTED, runAsUser, ...root };
-  return { image, command, imagePullPolicy: 'IfNotPresent', securityContext, volumeMounts: MOUNTS, ...more };
-}
-const shell = (user: number, script: string) =>
-  container(user, 'busybox:1.35', ['sh', '-ec', script], { workingDir: PATHS.work });
-const agent = (user: number, args: string[], more = {}) =>
-  container(user, DEFAULTS.image, agentCommand(PATHS.runtime, ...args), more);
-const order = (name: string) => `${PATHS.payload}/${name}`;
-const VOLUME = { kind: 'volume', root: PATHS.store };
-
-/** Runs a pod with a 16Mi claim, and returns how each container ended. */
-async function runPod(name: string, orders: object, inOrder: object[], together: object[]) {
-  const named = (containers: object[], kind: string) => containers.map((c, n) => ({ name: `${kind}-${n}`, ...c }));
-  const data = Object.fromEntries(Object.entries(orders).map(([file, content]) => [file, JSON.stringify(content)]));
-  const claim = {
-    storageClassName: 'sized',
-    accessModes: ['ReadWriteOnce'],
-    resources: { requests: { storage: '16Mi' } },
-  };
-  const spec = {
-    restartPolicy: 'Never',
-    securityContext: { fsGroup: 65532 },
-    initContainers: named(inOrder, 'step'),
-    containers: named(together, 'last'),
-    volumes: [
-      { name: 'work', emptyDir: {} },
-      { name: 'runtimecopy', emptyDir: {} },
-      { name: 'payload', configMap: { name } },
-      { name: 'store', persistentVolumeClaim: { claimName: name } },
-    ],
-  };
-  const objects = [
-    { kind: 'ConfigMap', data },
-    { kind: 'PersistentVolumeClaim', spec: claim },
-    { kind: 'Pod', spec },
-  ];
-  await ns.apply(objects.map((object) => ({ apiVersion: 'v1', metadata: { name }, ...object })));
-  const ended = ({ status }: any) => ['Succeeded', 'Failed'].includes(status.phase);
-  const { status } = await ns.waitForAny('pods', { fieldSelector: `metadata.name=${name}` }, ended);
-  const statuses = [...(status.initContainerStatuses ?? []), ...status.containerStatuses];
-  return Object.fromEntries(statuses.map(({ name, state }) => [name, state.terminated]));
-}
-
 describe('in pods', { concurrency: true }, () => {
   test('on a volume, any user can read, add to and clean what another wrote', async () => {
-    const publish = (task: string) => ({ task, store: VOLUME, commit: { key: `run/${task}/{}` } });
-    const ends = await runPod(
-      'users',
-      {
-        a: publish('a'),
-        b: publish('b'),
-        c: publish('c'),
-        large: publish('large'),
-        fetch: { task: 'x', store: VOLUME, sources: from('run/a/{}') },
-      },
-      [
-        shell(
-          1000,
-          'mkdir -p out/a out/b out/c out/large; umask 077; mkdir out/a/d; echo "echo hello" > out/a/d/tool; chmod 700 out/a/d/tool; echo > out/b/f; echo > out/c/private; head -c 30000000 /dev/zero > out/large/f',
-        ),
-        agent(0, ['publish', order('a')]),
-        agent(1000, ['publish', order('b')]),
-        agent(2000, ['fetch', order('fetch')]),
-        agent(3000, ['clean', JSON.stringify({ store: VOLUME, prefix: 'run' })]),
-        shell(4000, `[ "$(in/x/p/d/tool)" = hello ]; [ "$(out/a/d/tool)" = hello ]; [ ! -e ${PATHS.store}/run ]`),
-      ],
-      [agent(2000, ['publish', order('c')]), agent(1000, ['publish', order('large')])],
-    );
-    assert.equal(ends['step-5']?.exitCode, 0, JSON.stringify(ends));
-    const [unreadable, full] = [0, 1].map((n) => JSON.parse(ends[`last-${n}`].message).failure);
-    assert.equal(unreadable.reason, 'FilesInvalid');
-    assert.match(unreadable.message, /"private" .* securityContext\.runAsUser/);
-    assert.equal(full.reason, 'StorageFull');
+    const { storage, folder } = await namedClaim(ns, 'users');
+    const as = (runAsUser: number) => ({ files: true, securityContext: { runAsUser } });
+    const tool =
+      'cd "$DAGJOB_OUT"; umask 077; mkdir d; printf "#!/bin/sh\\necho %s" "$DAGJOB_TASK" > d/tool; chmod 700 d/tool';
+    const tasks = [
+      ...chain({ name: 'root', script: tool, ...as(0) }, { name: 'user', script: tool, ...as(1000) }),
+      printing('other', '"$DAGJOB_IN/root/d/tool"; "$DAGJOB_IN/user/d/tool"', {
+        dependsOn: ['root', 'user'],
+        ...as(2000),
+      }),
+    ];
+    const { status } = await ns.run('users', { storage, tasks }, 'Succeeded');
+    assert.equal(status.tasks.other.result, 'root\nuser');
+    await ns.kubectl('delete', 'dagjob', 'users');
+    assert.deepEqual(readdirSync(join(folder, 'runs', ns.name)), []);
   });
 
-  test('the runner works in 64Mi, in an image with no libc whose settings would break Node', async () => {
+  test('a shared pod works in 16Mi, in an image with no libc whose settings would break Node', async () => {
     const Env = ['PATH=/bin', 'NODE_OPTIONS=--require /app/absent.js', 'LD_PRELOAD=/absent.so'];
     const image = await loadImage('hostile-to-node:test', {
       files: { '/bin/sh': { copy: '/bin/busybox' } },
       config: { Env },
     });
-    const scripts = {
-      environment: 'env | grep -E "^(NODE|LD)_" | sort > "$DAGJOB_RESULT"; echo fine > /dev/stderr',
-      orphans:
-        'for n in `seq 30`; do (true &); done; sleep 0.3; cat /proc/[0-9]*/stat | grep -c ") Z " > "$DAGJOB_RESULT" || true',
-      writes: 'umask 077; head -c 8000000 /dev/urandom > "$DAGJOB_OUT/f"',
-      reads: 'wc -c < "$DAGJOB_IN/p/f" > "$DAGJOB_RESULT"',
-      hungry: 'dd if=/dev/zero of=/dev/null bs=200M count=1 || true',
+    const tasks = chain(
+      printing('environment', 'env | grep -E "^(NODE|LD)_" | sort'),
+      printing(
+        'orphans',
+        'for n in `seq 30`; do (true &); done; sleep 0.3; cat /proc/[0-9]*/stat | grep -c ") Z " || true',
+      ),
+      { name: 'writes', files: true, script: 'umask 077; head -c 8000000 /dev/urandom > "$DAGJOB_OUT/f"' },
+      printing('reads', 'wc -c < "$DAGJOB_IN/writes/f"'),
+      { name: 'hungry', script: 'dd if=/dev/zero of=/dev/null bs=200M count=1 || true' },
+    );
+    const defaults = {
+      image,
+      resources: { limits: { memory: '16Mi' } },
+      securityContext: { runAsUser: 1234, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
     };
-    const tasks = Object.entries(scripts).map(([name, script]) => ({
-      name,
-      argv: ['sh', '-ec', script],
-      env: [],
-      variables: {},
-      result: { limit: 4096, read: true },
-      files: name === 'writes',
-      parents: [],
-      sources: name === 'reads' ? from('writes') : [],
-    }));
-    const units = tasks.map(({ name, files }) => ({
-      task: name,
-      partition: 0,
-      attempt: 1,
-      variables: {},
-      commit: files ? { key: name } : undefined,
-    }));
-    const lifecycle = { postStart: { exec: { command: agentCommand(PATHS.runtime, 'install') } } };
-    const ends = await runPod(
-      'runner',
-      { run: { store: VOLUME, slots: 1, tasks, units } },
-      [],
-      [
-        agent(65532, ['serve', order('run')], { lifecycle }),
-        container(1234, image, runnerCommand(order('run')), { resources: { limits: { memory: '64Mi' } } }),
-      ],
-    );
-    const log = await ns.kubectl('logs', 'runner', '--all-containers');
-    const reports = log
-      .split('\n')
-      .filter((line) => line.startsWith('{'))
-      .map((line) => JSON.parse(line));
-    const ended = Object.fromEntries(reports.filter(({ event }) => event === 'ended').map((line) => [line.task, line]));
+    const run = await ns.run('hostile', { fusion: 'container', defaults, tasks }, 'Failed');
     assert.deepEqual(
-      ['environment', 'orphans', 'reads'].map((task) => atob(ended[task]?.result ?? '')),
-      ['LD_PRELOAD=/absent.so\nNODE_OPTIONS=--require /app/absent.js\n', '0\n', '8000000\n'],
-      log,
+      ['environment', 'orphans', 'reads'].map((task) => run.status.tasks[task].result),
+      ['LD_PRELOAD=/absent.so\nNODE_OPTIONS=--require /app/absent.js', '0', '8000000'],
     );
-    assert.match(log, /^\[environment 0 #1\] fine$/m);
-    // Under cgroup v2 the kubelet has the kernel kill the whole container.
-    if (ends['last-1'].exitCode === 137) return assert.equal(ends['last-1'].reason, 'OOMKilled');
-    assert.deepEqual([ended.hungry.failure.reason, ended.hungry.failure.exitCode], ['OOMKilled', 0]);
-    assert.deepEqual([reports.at(-1), ends['last-0'].exitCode, ends['last-1'].exitCode], [{ event: 'done' }, 0, 0]);
+    assert.equal(outcomes(run).hungry, 'Failed/OOMKilled');
   });
 });

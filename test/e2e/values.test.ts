@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { hash } from 'node:crypto';
 import { describe, test } from 'node:test';
-import { chain, outcomes, SHARED_FUSIONS, task, useBoard } from './scenes/board.ts';
+import { chain, outcomes, MAIN_FUSIONS, task, useBoard } from './scenes/board.ts';
 import { byPartition, fullStatus, FUSIONS, printing } from './scenes/data.ts';
 
 const board = useBoard('values');
@@ -19,7 +19,7 @@ const md5 = (text: string) => hash('md5', text);
 const bytes = (count: number) => `head -c ${count} /dev/zero | tr '\\0' x`;
 
 describe('values', { concurrency: 6 }, () => {
-  for (const fusion of SHARED_FUSIONS) {
+  for (const fusion of MAIN_FUSIONS) {
     test(`a value arrives byte for byte as an input, a result, an item and an argument (fusion: ${fusion})`, async () => {
       const items = [AWKWARD, '', '007', { b: [1.5, null], a: true }];
       const { status } = await ns.run(
@@ -116,7 +116,7 @@ describe('values', { concurrency: 6 }, () => {
     });
   }
 
-  for (const fusion of SHARED_FUSIONS) {
+  for (const fusion of MAIN_FUSIONS) {
     test(`results keep their places, whatever became of each partition (fusion: ${fusion})`, async () => {
       const name = `places-${fusion}`;
       const forEach = ['echo one', ':', 'echo', 'echo lost; exit 1', 'skip', "printf 'a\\377'", "printf 'a\\0b'"];
@@ -185,7 +185,7 @@ describe('values', { concurrency: 6 }, () => {
     });
   }
 
-  for (const fusion of SHARED_FUSIONS) {
+  for (const fusion of MAIN_FUSIONS) {
     test(`a retry submits only the partitions that are missing (fusion: ${fusion})`, async () => {
       const name = `missing-${fusion}`;
       const script = 'case "$DAGJOB_PARTITION" in 1) [ "$DAGJOB_ATTEMPT" = 2 ] ;; 2) is_open ;; esac';

@@ -4,7 +4,10 @@ import { join } from 'node:path';
 import { after, before } from 'node:test';
 import { dagJob, eventually, KUBECTL, Namespace, output } from '../harness/index.ts';
 
-export const SHARED_FUSIONS = ['pod', 'container'];
+/** Tasks that are not pure get a pod each under the first, and share one under the second. */
+export const MAIN_FUSIONS = ['pod', 'container'];
+
+export const podsFor = (fusion: string, tasks: number) => (fusion === 'container' ? 1 : tasks);
 
 const PRELUDE = `
 read -r TOKEN < /proc/sys/kernel/random/uuid

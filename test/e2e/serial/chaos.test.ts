@@ -29,11 +29,13 @@ function specOf(number: number): Record<string, any> {
   const preference = { matchFields: [{ key: 'metadata.name', operator: 'In', values: [`node${1 + (number % 2)}`] }] };
   const nodeAffinity = { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, preference }] };
   return {
+    // A third of the runs have bare pods, a third have agents, and a third share.
     fusion: ['none', 'pod', 'container'][number % 3],
     defaults: { disruptionRetries: 20, pod: { affinity: { nodeAffinity } } },
     tasks: Object.entries(PARENTS).map(([name, dependsOn]) =>
       task(name, 'sleep 1; echo "$TOKEN" > "$DAGJOB_RESULT"', {
         dependsOn,
+        ...(number % 3 === 1 && { resultLimit: '8Ki' }),
         ...(name === 'wide' && { partitions: WIDTH }),
       }),
     ),
@@ -43,8 +45,7 @@ function specOf(number: number): Record<string, any> {
 
 async function busyPods(): Promise<any[]> {
   const isBusy = ({ metadata, status }: any) =>
-    !metadata.deletionTimestamp &&
-    [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])].some(({ state }) => state.running);
+    !metadata.deletionTimestamp && status.containerStatuses?.some(({ state }) => state.running);
   return eventually(async () => {
     const pods = (await ns.list('pods', 'dagjob.dev/run-uid')).filter(isBusy);
     return pods.length > 0 ? pods : undefined;
@@ -119,12 +120,7 @@ function violations(marks: Mark[], { status, succeededAt, leftItsEnd }: Said): s
     if (own.some((mark, at) => mark.event !== 'start' && mark.token !== own[at - 1]?.token))
       found.push(`two attempts at ${label} ran together`);
     for (const parent of UNITS.filter(({ name }) => PARENTS[unit.name].includes(name))) {
-      // A pod may be lost before anyone saw a parent in it end. Both then run again, so only the last attempts are paired.
-      const firstEnd = marks.findIndex(
-        ({ event, task, partition }) => event === 'end' && task === parent.name && partition === parent.partition,
-      );
-      if (marks.indexOf(starts[0]) < firstEnd || marks.indexOf(starts.at(-1)!) < endOf(counted(parent)))
-        found.push(`${label} started before ${parent.name} ended`);
+      if (marks.indexOf(starts[0]) < endOf(counted(parent))) found.push(`${label} started before ${parent.name} ended`);
     }
   }
   return found;

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { after, beforeEach, test } from 'node:test';
 import { eventually, signalOperator } from '../harness/index.ts';
-import { chain, outcomes, SHARED_FUSIONS, task, useBoard } from '../scenes/board.ts';
+import { chain, outcomes, MAIN_FUSIONS, task, useBoard } from '../scenes/board.ts';
 import { bothReplicasReady, inSystem, leader } from '../scenes/operator.ts';
 
 const board = useBoard('leader');
@@ -31,7 +31,7 @@ test('after a clean stop the standby leads within 2 s', async (t) => {
 
 test('after a kill the standby leads within 20 s, repeats nothing and knows who holds each key', async (t) => {
   const chains = await Promise.all(
-    ['none', ...SHARED_FUSIONS].map((fusion) =>
+    MAIN_FUSIONS.map((fusion) =>
       board.start(fusion, { fusion, tasks: chain(task('a'), task('b', 'hold'), task('c')) }),
     ),
   );
