@@ -23,6 +23,20 @@ export class LogGone extends Error {
 
 const LONGEST_LINE = 16 * 2 ** 20;
 
+const KUBELET_LAG_MS = 15_000;
+
+/** An agent can tell of a task's start, and even its end, before the kubelet has seen its container run. */
+async function onceStarted(open: () => Promise<Readable>, signal?: AbortSignal): Promise<Readable> {
+  for (const deadline = Date.now() + KUBELET_LAG_MS; ; await pause(200, signal)) {
+    try {
+      return await open();
+    } catch (error) {
+      const starting = error instanceof ApiError && /waiting to start: (ContainerCreating|PodInit)/.test(error.message);
+      if (!starting || Date.now() > deadline) throw error;
+    }
+  }
+}
+
 /** One attempt's lines. */
 export async function* readLog(
   kube: Kube,
@@ -49,13 +63,13 @@ export async function* readSource(
 ): AsyncGenerator<LogLine> {
   const { pod, container, shared, origins } = source;
   async function* read(following: boolean, tailLines?: number): AsyncGenerator<LogLine> {
-    const stream = await kube
-      .logs(namespace, pod, { container, follow: following, tailLines, signal })
-      .catch((error: unknown) => {
-        // One pod that is gone, or on a node that is, must not hide the others' logs.
-        const local = error instanceof ApiError && [400, 404, 500].includes(error.status);
-        throw local ? new LogGone(source, error) : error;
-      });
+    const open = (): Promise<Readable> =>
+      kube.logs(namespace, pod, { container, follow: following, tailLines, signal });
+    const stream = await onceStarted(open, signal).catch((error: unknown) => {
+      // One pod that is gone, or on a node that is, must not hide the others' logs.
+      const local = error instanceof ApiError && [400, 404, 500].includes(error.status);
+      throw local ? new LogGone(source, error) : error;
+    });
     for await (const text of linesOf(stream)) {
       const line = shared ? parseSharedLine(text) : { ...origins[0]!, text };
       if (line && wanted(line)) yield line;
