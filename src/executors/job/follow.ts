@@ -56,7 +56,7 @@ function canBeRecalled(
   { pod, index, units }: PodSlot,
   wait: Wait | undefined,
 ): boolean {
-  if (record.kind === 'format1') return false;
+  if (record.kind === 'format1') return pod !== undefined && wait?.reason === 'Unschedulable';
   if (pod) return (pod.gate !== undefined && !tracked.admitted.has(pod.name)) || isStuck(wait);
   const begun = units.some(({ task, partition }) => run.ledger.unit(task, partition).phase === 'Running');
   return !begun && !(job && indexEnd(job, index));
