@@ -1683,7 +1683,7 @@ spec:
                       minLength: 1
                 suspend:
                   type: boolean
-                  description: Start no more pods, and stop the run's clock.
+                  description: Start no more attempts, and stop the run's clock.
                 cancel:
                   type: boolean
                   description: Stop the run.
