@@ -168,7 +168,9 @@ test(`${RUNS} runs end, in order, and repeat nothing that succeeded`, async (t) 
   t.diagnostic(`${rounds} faults; ${starts} attempts at ${RUNS * UNITS.length} tasks and partitions`);
   const found = all.flatMap(({ run, said }) => violations(run.marks(), said).map((text) => `${run.name}: ${text}`));
   for (const { run } of all.filter(({ run }) => found.some((text) => text.startsWith(`${run.name}:`))))
-    t.diagnostic(`${run.name}: ${JSON.stringify(run.marks())}`);
+    t.diagnostic(
+      `${run.name}: ${JSON.stringify([run.marks(), (await run.objects('pods')).map(({ status }) => status)])}`,
+    );
   assert.deepEqual(found, []);
   assert.ok(starts > RUNS * UNITS.length, 'the faults interrupted some task');
 });

@@ -111,3 +111,13 @@ test('a pod can be taken back until the operator has asked to lift its gate', ()
   assert.deepEqual(look([gated('first')], { tracked: { admitted: new Set(['first']) } }).recallable, []);
   assert.deepEqual(look([podOf({ a: waiting('ContainerCreating') })]).recallable, []);
 });
+
+test('a pod whose node restarted between making a container and starting it is given up', () => {
+  const withoutSandbox = (container: object) => {
+    const conditions = [{ type: 'PodReadyToStartContainers', status: 'False' }];
+    return podOf({}, { status: { conditions, containerStatuses: [{ name: 'a', ...container }] } });
+  };
+  assert.deepEqual(look([withoutSandbox({ state: waiting('ContainerCreating') })]).actions, []);
+  const { actions, record } = look([withoutSandbox({ state: waiting(), containerID: 'containerd://1' })]);
+  assert.deepEqual([actions, record.pods[0].stop.reason], [['stopPod job-x'], 'PodLost']);
+});

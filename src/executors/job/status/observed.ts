@@ -18,6 +18,7 @@ interface RawCondition {
 
 interface RawContainerStatus {
   name: string;
+  containerID?: string;
   imageID?: string;
   started?: boolean;
   restartCount?: number;
@@ -107,7 +108,7 @@ export interface SeenPod {
   stopping: boolean;
   /** Its volumes are mounted. */
   mounted: boolean;
-  /** It lost its sandbox between two containers, as when its node restarts. The kubelet then neither goes on nor ends it. */
+  /** It lost its sandbox after one container was made and before all had run. The kubelet then neither goes on nor ends it. */
   derelict: boolean;
   /** All but its sidecars have ended. */
   workDone: boolean;
@@ -198,14 +199,13 @@ export function seePod(raw: RawPod, previous?: SeenPod): SeenPod {
   // The kubelet's own final delete moves the deletion time, so the first one seen is kept.
   const disturbance = latest && { ...latest, at: earliest(before?.disturbance?.at, latest.at) };
   const stopping = metadata.deletionTimestamp !== undefined || spec.activeDeadlineSeconds === STOP_DEADLINE;
-  const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])].map(
-    (container, at) => {
-      const earlier = before?.containers[at];
-      return earlier?.name === container.name && earlier.state === 'ended' && earlier.undisturbed
-        ? earlier
-        : seeContainer(container, !disturbance && !stopping);
-    },
-  );
+  const statuses = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
+  const containers = statuses.map((container, at) => {
+    const earlier = before?.containers[at];
+    return earlier?.name === container.name && earlier.state === 'ended' && earlier.undisturbed
+      ? earlier
+      : seeContainer(container, !disturbance && !stopping);
+  });
   const scheduled = condition('PodScheduled');
   const gates = spec.schedulingGates?.map(({ name }) => name) ?? [];
   const heldByUs = scheduled?.reason === 'SchedulingGated' && gates.every((gate) => gate === SCHEDULING_GATE);
@@ -225,7 +225,7 @@ export function seePod(raw: RawPod, previous?: SeenPod): SeenPod {
     mounted: condition('PodReadyToStartContainers')?.status === 'True',
     derelict:
       condition('PodReadyToStartContainers')?.status === 'False' &&
-      containers.some(({ state }) => state === 'ended') &&
+      statuses.some(({ containerID, state }) => containerID ?? state?.terminated) &&
       containers.some(({ state }) => state === 'waiting') &&
       containers.every((container) => container.state !== 'running'),
     workDone: status.containerStatuses?.every(({ state }) => state?.terminated) ?? false,
