@@ -209,6 +209,8 @@ export function seePod(raw: RawPod, previous?: SeenPod): SeenPod {
   const scheduled = condition('PodScheduled');
   const gates = spec.schedulingGates?.map(({ name }) => name) ?? [];
   const heldByUs = scheduled?.reason === 'SchedulingGated' && gates.every((gate) => gate === SCHEDULING_GATE);
+  // Pods that need one new claim race to bind it, and the scheduler soon tries the losers again.
+  const lostRace = scheduled?.message?.includes('the object has been modified');
   return {
     name: metadata.name,
     uid: metadata.uid,
@@ -230,7 +232,8 @@ export function seePod(raw: RawPod, previous?: SeenPod): SeenPod {
       containers.every((container) => container.state !== 'running'),
     workDone: status.containerStatuses?.every(({ state }) => state?.terminated) ?? false,
     disturbance,
-    unschedulable: scheduled?.status === 'False' && !heldByUs ? (scheduled.message ?? scheduled.reason) : undefined,
+    unschedulable:
+      scheduled?.status === 'False' && !heldByUs && !lostRace ? (scheduled.message ?? scheduled.reason) : undefined,
     graceSeconds: spec.terminationGracePeriodSeconds ?? 30,
     stuckSidecar: stuckSidecarOf(raw),
     containers,
