@@ -4,7 +4,7 @@ import { AGENT_CONTAINER, agentCommand } from '../protocol/pod.ts';
 
 /** The agent of a release with format 1 cannot read our orders. It had no `run`, and gave `serve` a path and not JSON. */
 function isCurrentAgent({ name, command = [] }: V1Container): boolean {
-  const [verb, argument = ''] = command.slice(agentCommand().length);
+  const [verb, argument = ''] = command.slice(command.indexOf(agentCommand().at(-1)!) + 1);
   return name === AGENT_CONTAINER && (verb === 'run' || (verb === 'serve' && argument.startsWith('{')));
 }
 
