@@ -49,7 +49,8 @@ describe('a pod with one task', { concurrency: 3, timeout: 120_000 }, () => {
 
   test('starts the program on PATH, with default signals, no stray descriptors and a session', async (t) => {
     const status = await runTask(t, { argv: ['grep', '-E', '^Sig(Blk|Ign)', '/proc/self/status'] });
-    assert.match(status.log, /^SigBlk:\t0+\nSigIgn:\t0+\n$/);
+    // Under make, all processes inherit glibc's own signal 32 as ignored, and glibc lets no program undo that.
+    assert.match(status.log, /^SigBlk:\t0+\nSigIgn:\t0{8}[08]0{7}\n$/);
     // This process may have been given more descriptors, which all its children get.
     const descriptors = ['ls', '/proc/self/fd'];
     const plain = container(t, descriptors, { PATH }, '/');
