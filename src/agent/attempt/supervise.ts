@@ -8,8 +8,11 @@ const DIED_OF_TERM = 143;
 /** What container runtimes give a container that could not start. */
 const NOT_STARTED = 128;
 const POLL_MS = 25;
-/** Giving back a great deal of memory takes a while. What stays for longer is stuck, or another user's. */
-const UNKILLABLE_MS = 60_000;
+/**
+ * A process that outlives KILL is stuck or another user's, and goes only with its container. That costs other tasks in
+ * it their attempts, so there it first gets time to give back a great deal of memory.
+ */
+const UNKILLABLE_MS = { alone: 3000, shared: 60_000 };
 
 export interface StopRules {
   timeoutMs?: number;
@@ -50,8 +53,8 @@ async function letRestEnd(task: TaskProcess, shell: boolean, deadline: number): 
   }
 }
 
-async function killAll(task: TaskProcess): Promise<void> {
-  const deadline = performance.now() + UNKILLABLE_MS;
+async function killAll(task: TaskProcess, patienceMs: number): Promise<void> {
+  const deadline = performance.now() + patienceMs;
   for (let round = 0, left; (left = await task.list()).length > 0; round++) {
     const pids = left.map(({ pid }) => pid);
     if (performance.now() < deadline) task.signal('KILL', pids);
@@ -79,7 +82,7 @@ export async function supervise(
     [cutOff, killed] = [stop.aborted, !inTime];
     if (inTime?.code === DIED_OF_TERM) await letRestEnd(task, shell, deadline);
   }
-  await killAll(task);
+  await killAll(task, UNKILLABLE_MS[launch.logPrefix === undefined ? 'alone' : 'shared']);
   const { code } = await exit;
   const aftermath = await task.finish(killed);
   if (code === undefined || !aftermath) return undefined;

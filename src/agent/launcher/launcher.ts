@@ -127,6 +127,7 @@ export class Launcher implements Processes {
     const tenant = this.#memory.start(killsBefore);
     this.#mains.add(pid);
     const ended = this.#endOf(slot, launch);
+    let abandoned = false;
     return {
       pid,
       exited: ended.then((end) => end?.code),
@@ -135,12 +136,15 @@ export class Launcher implements Processes {
         for (let at = 0; at < targets.length; at += TARGETS_AT_ONCE)
           this.#connection.tell(`kill -${signal} ${targets.slice(at, at + TARGETS_AT_ONCE).join(' ')}`);
       },
-      abandon: () => void this.#abort('a task left a process that cannot be killed'),
+      abandon: () => {
+        abandoned = true;
+        void this.#abort('a task left a process that cannot be killed');
+      },
       finish: async (killed): Promise<Aftermath | undefined> => {
         const end = await ended;
         this.#mains.delete(pid);
         // A slot can outlive its task by a moment as their container is killed.
-        if (!end || (this.#failing && end.code !== 0)) return undefined;
+        if (!end || (this.#failing && !abandoned && end.code !== 0)) return undefined;
         const diedOfKill = end.code === DIED_OF_KILL && !killed;
         this.#memory.end(tenant, end.kills, diedOfKill);
         const log = (await slot.output?.end()) ?? '';

@@ -4,7 +4,7 @@ import { describe, test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { encodeFrame } from '../../../src/protocol/frames.ts';
 import { container, type OneTask, PATH, pod, runTask, taskPod, until } from './pod.ts';
-import { make } from './trees.ts';
+import { make, scratch } from './trees.ts';
 
 const COMMITS = { task: { files: true }, attempt: { output: { kind: 'store', key: 'k/{}' } } } satisfies OneTask;
 const LOST = { inputs: [{ parent: 'p', layout: 'each' as const, outputs: [{ key: 'p/{}', partitions: '2-3' }] }] };
@@ -170,6 +170,14 @@ describe('a pod with one task', { concurrency: 3, timeout: 120_000 }, () => {
       assert.match(readFileSync(`${root}/store/k/0/data`, 'latin1'), /secret/);
     },
   );
+
+  test("gives the exit code of a task that leaves another user's process behind", { skip: notRoot }, async (t) => {
+    const tools = make(scratch(t), 'cp /usr/bin/setpriv sudo; chmod 4755 sudo; chmod 755 .');
+    const sh = `${tools}/sudo --reuid=0 sleep 600 & until ! kill -0 $!; do sleep 0.05; done; exit 3`;
+    const { report, agent } = await runTask(t, { sh, users: { agent: 1000, task: 1000 } });
+    assert.match(agent.errors, /cannot be killed/);
+    assert.equal(report.failure.exitCode, 3);
+  });
 });
 
 describe("a pod that runs its image's entrypoint", { concurrency: 3, timeout: 60_000 }, () => {
