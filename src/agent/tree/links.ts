@@ -28,6 +28,8 @@ export function portableTarget(path: Bytes, target: Bytes, { folder, ours, isBuc
   if (isUnder(resolved, scope)) return posix.relative(from, resolved) || '.';
   if (isUnder(resolved, out)) throw refuse('which is outside its bucket, and a shuffle passes on each bucket alone');
   if (isUnder(resolved, `${folder}/in`)) throw refuse('which is in $DAGJOB_IN, and a child has its own: copy the file');
-  if (absolute && isUnder(resolved, ours)) throw refuse('which a child does not have: copy the file');
+  if (!isUnder(resolved, ours)) return absolute ? target : resolved;
+  if (absolute) throw refuse('which a child does not have: copy the file');
+  // It led nowhere for the parent either, as in many an unpacked archive.
   return target;
 }

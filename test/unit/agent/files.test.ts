@@ -159,6 +159,12 @@ test("a link into $DAGJOB_OUT gives the child its parent's data", async (t) => {
   for (const name of ['a', 'b']) assert.equal(readFileSync(`${bucket}/5/${name}`, 'utf8'), 'mine\n');
 });
 
+test('a relative link to a path outside our folders leads the child there too', async (t) => {
+  const { publish, fetch } = pod(t);
+  await publish('ln -s "$(echo "$PWD" | sed "s|/[^/]*|../|g")etc/passwd" users');
+  assert.equal(snapshot((await fetch('one')).in).users, '-> /etc/passwd');
+});
+
 test('a sparse file takes no room in the store or the child, and arrives whole', async (t) => {
   const { publish, fetch, store } = pod(t);
   const { out } = await publish('echo a > f; truncate -s 50000001 f; echo b >> f; truncate -s 100M f');
