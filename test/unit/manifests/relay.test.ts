@@ -39,6 +39,12 @@ for (const shell of ['busybox', 'dash', 'bash']) {
   });
 }
 
+test('a bash script reads $BASH_ENV once', async (t) => {
+  const BASH_ENV = `${make(scratch(t), 'echo "echo read" > rc')}/rc`;
+  const task = bare(t, 'bash', 'echo ran', { BASH_ENV });
+  assert.deepEqual([await task.code, task.log], [0, 'read\nran\n']);
+});
+
 test('a bash script keeps a variable that dash would drop', async (t) => {
   const task = bare(t, 'bash', 'printenv app.mode', { 'app.mode': 'x' });
   assert.deepEqual([await task.code, task.log], [0, 'x\n']);

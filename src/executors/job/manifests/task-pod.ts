@@ -142,7 +142,8 @@ export function taskPod(attempts: AttemptSpec[], settings: RunSettings, payload:
     volumeMounts: [...own.volumeMounts!, ...(payload.size > 0 ? [PAYLOAD_MOUNT] : []), ...(agent ? [WORK_MOUNT] : [])],
   };
   if (!agent) {
-    const shell = shellOf(task);
+    // With -p, only the script's own bash reads $BASH_ENV.
+    const shell = shellOf(task)?.flatMap((word) => (word.endsWith('bash') ? [word, '-p'] : [word]));
     const relay = shell && {
       command: [...shell, '-c', literal(STAY), task.name, ...command!],
       lifecycle: { preStop: { exec: { command: [...shell, '-c', SIGNAL_ALL] } } },
