@@ -82,6 +82,15 @@ test("with an agent, a task's exit is no success until its files are committed",
   assert.equal(readTask({ [AGENT]: running, a: ended(0) }, { agent: 'entrypoint' }).tellExit, 0);
 });
 
+test('an entrypoint that exited with 0 is not run again for an eviction that came before its commit', () => {
+  for (const agent of [running, exited(143, {})]) {
+    const { metadata, status } = evictedAt(T + 7000);
+    const pod = { metadata, status: { ...status, phase: 'Failed' } };
+    const endAt = (at: number) => readTask({ [AGENT]: agent, a: ended(0, { at }) }, { agent: 'entrypoint', pod }).end;
+    assert.deepEqual([endAt(T + 5000).kind, endAt(T + 8000).kind], ['unknown', 'interrupted']);
+  }
+});
+
 test("an agent's report is taken from the link, its termination message or its log", () => {
   const reports = [success('answer')];
   const log = encodeFrame({ type: 'exit', seq: 2, running: [], reports });

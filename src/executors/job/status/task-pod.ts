@@ -109,9 +109,13 @@ function readWithAgent(question: TaskPodQuestion, container: Container | undefin
     question.agent === 'entrypoint' || ownExit?.reason === 'OOMKilled' || (ownExit && couldNotStart(ownExit));
   const failure = ownExit && kubeletKnows ? containerFailure(ownExit) : undefined;
 
+  const cutShort = (cause: Cause): Finding =>
+    question.agent === 'entrypoint' && ownExit?.exitCode === 0
+      ? { end: { kind: 'unknown', message: `it exited with 0, but pod ${pod.name} ended before its output was saved` } }
+      : interrupted(question, container, cause);
+
   if (agent?.state !== 'ended') {
-    if (isOver(pod))
-      return failure ? { end: failed(failure, question) } : interrupted(question, container, lossOf(pod));
+    if (isOver(pod)) return failure ? { end: failed(failure, question) } : cutShort(lossOf(pod));
     if (!exited || agent?.state !== 'running') return {};
     if (question.agent === 'entrypoint') return { tellExit: exited.exitCode };
     if (failure?.reason === 'StartError') return { end: failed(failure, question) };
@@ -125,7 +129,7 @@ function readWithAgent(question: TaskPodQuestion, container: Container | undefin
   if (agent.exitCode === 0 && !words.whole)
     return { end: { kind: 'succeeded', resultLost: `its result went with pod ${pod.name} before it was read` } };
   const cause = agentLoss(pod, agent);
-  return container?.state === 'ended' || isOver(pod) ? interrupted(question, container, cause) : { broken: cause };
+  return container?.state === 'ended' || isOver(pod) ? cutShort(cause) : { broken: cause };
 }
 
 export function readTaskPod(question: TaskPodQuestion): Reading {
