@@ -151,7 +151,7 @@ const ADVICE: [fields: string, advice: string][] = [
   ['resource', 'run kubectl in a container instead'],
   ['suspend supplied', 'see `approval`'],
   ['daemon sidecars', 'see `pod.sidecars`'],
-  ['containerSet initContainers', 'make each container a step; DagJob puts a chain in one pod by itself'],
+  ['containerSet initContainers', 'make each container a step; with `fusion: container`, equal ones share a pod'],
   ['memoize', 'see `cache`'],
   ['synchronization', 'see `concurrency`'],
   ['volumeClaimTemplates', 'mount an existing claim, or pass artifacts'],
