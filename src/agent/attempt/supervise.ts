@@ -72,7 +72,7 @@ export async function supervise(
 ): Promise<Ending | undefined> {
   const task = await processes.start(launch, stop);
   if (!task) return undefined;
-  if (task.pid !== undefined) onStarted();
+  onStarted();
   const exit = task.exited.then((code) => ({ code }));
   const stopped = !(await waitFor(exit, { ms: timeoutMs, signal: stop })) && (await sendTerm(task, shell));
   let [cutOff, killed] = [false, false];
