@@ -99,7 +99,10 @@ export class RunController {
   }
 
   seeJob(job: SeenJob): void {
-    this.#entry(job.run).jobs.setJob(job);
+    const entry = this.#entry(job.run);
+    entry.jobs.setJob(job);
+    // The watch of Jobs can be behind that of pods, by which the run has finished.
+    this.#doubt(job.run, entry);
   }
 
   forgetJob({ run, name }: SeenJob): void {
@@ -112,9 +115,7 @@ export class RunController {
     const entry = this.#entry(pod.run);
     entry.jobs.setPod(pod);
     if (pod.ended) this.#releaseKeys(pod.run, entry);
-    if (entry.worker.state === 'loaded' || !isAtWork(pod)) return;
-    entry.podsInDoubt = true;
-    this.#queue.add(pod.run);
+    if (isAtWork(pod)) this.#doubt(pod.run, entry);
   }
 
   /** With the pod's last state, which may hold an outcome that nobody has seen yet. */
@@ -144,6 +145,12 @@ export class RunController {
     if (!this.#entries.has(id))
       this.#entries.set(id, { jobs: new JobCache(), worker: { state: 'none' }, podsInDoubt: true, breaks: 0 });
     return this.#entries.get(id)!;
+  }
+
+  #doubt(id: string, entry: Entry): void {
+    if (entry.worker.state === 'loaded') return;
+    entry.podsInDoubt = true;
+    this.#queue.add(id);
   }
 
   #requeue(entry: Entry | undefined): void {
