@@ -58,7 +58,9 @@ test('S3 carries a tree whole or by bucket, and tells an empty bucket from a los
   await rclone('deletefile', `s3:${ns.name}/trees/1/index`);
   await rclone('deletefile', `s3:${ns.name}/trees/2/data`);
   await rclone('copyto', `${out}/1/numbers`, `s3:${ns.name}/trees/3/data`);
-  assert.deepEqual((await fetch('lost', from('{}', 'bucket', '0-3'), 1)).missing, [{ parent: 'p', partitions: '1-3' }]);
+  assert.deepEqual((await fetch('lost', from('{}', 'bucket', '0-3'), 1)).missing, [
+    { parent: 'p', key: '{}', partitions: '1-3' },
+  ]);
 });
 
 test('cleaning S3 takes every page of a folder and its unfinished uploads, and no neighbour', async (t) => {
