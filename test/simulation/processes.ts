@@ -67,8 +67,8 @@ function bare(sandbox: Sandbox, attempts: Attempts): Pick<Processes, 'start'> {
   };
 }
 
-function oneTask(sandbox: Sandbox, attempts: Attempts): Omit<Processes, 'kill'> {
-  const { pod, pipes, time, exit } = sandbox;
+function oneTask(sandbox: Sandbox, attempts: Attempts): Omit<Processes, 'kill'> & Partial<Processes> {
+  const { pod, pipes, time, truth, exit } = sandbox;
   const env = environment(sandbox);
   const { name: own } = pod.spec.containers.at(-1);
   const order = orderOf(sandbox);
@@ -117,8 +117,12 @@ function oneTask(sandbox: Sandbox, attempts: Attempts): Omit<Processes, 'kill'> 
 
   let files: Variables | undefined;
   let ended: Execution | undefined;
+  const loseOutput = () => {
+    if (ended?.succeeded && !ended.complete) truth.runs.get(ended.run)!.bereft.add(ended.task);
+  };
   return {
-    signal,
+    signal: () => (loseOutput(), signal()),
+    kill: () => (loseOutput(), attempts.kill()),
     start({ name }) {
       if (name === AGENT_CONTAINER) {
         const fetched = attempts.fetch(order.task, attempt);
@@ -126,18 +130,21 @@ function oneTask(sandbox: Sandbox, attempts: Attempts): Omit<Processes, 'kill'> 
         else leave({ ...fetched, id: attempt.id, finishedAt: time.now });
       } else if (!files) exit(own, 128, 'error mounting "/x" to rootfs at "/dagjob/gate/open"');
       else
-        attempts.execute(
-          env,
-          files,
-          undefined,
-          (execution) => execution && exit(own, (ended = execution).succeeded ? 0 : 1),
-        );
+        attempts.execute(env, files, undefined, (execution) => {
+          if (!execution) return;
+          ended = execution;
+          if (phase === 'gone') loseOutput();
+          exit(own, ended.succeeded ? 0 : 1);
+        });
     },
     toldExit(code) {
       if (phase === 'gone' || attempts.killed || attempts.signalled) return;
       leave(code === 0 ? { ...attempts.conclude(attempt, ended!), id: attempt.id, finishedAt: time.now } : undefined);
     },
-    agentDied: () => void (phase = 'gone'),
+    agentDied() {
+      phase = 'gone';
+      loseOutput();
+    },
   };
 }
 
