@@ -29,7 +29,7 @@ export interface RunTruth {
   /** An ask is open until the run is seen to have acted on it, and then finished. */
   settledAsks: number;
   approved: Set<string>;
-  /** The tasks that may fail through no fault of theirs: their files, or their pod with its outcome, were deleted. */
+  /** The tasks that may fail through no fault of theirs: their files, or their pod with its outcome, were lost. */
   bereft: Set<string>;
 }
 
@@ -137,8 +137,13 @@ export class Truth {
         });
       });
     };
-    // Only a trigger or a tolerance lets a task start below one that has failed.
-    const lenient = expectations[0].spec.tasks.some((one: any) => one.trigger ?? one.tolerateFailures);
+    // Only a trigger, a tolerance or a narrow edge from another partition lets a task start below one that has failed.
+    const { tasks, edges } = expectations[0].spec;
+    const readsAllOfNarrowParent = ({ name, inputs }: any) =>
+      edges.some(
+        ({ from, to, type }: any) => to === name && type === 'narrow' && inputs?.READ === `tasks.${from}.results`,
+      );
+    const lenient = tasks.some((one: any) => one.trigger ?? one.tolerateFailures ?? readsAllOfNarrowParent(one));
     return expectations.some(fits) || (lenient && this.#isBelowLoss(run, task))
       ? undefined
       : 'broke guarantee 1 or 5: it started too early, or with the wrong inputs';
