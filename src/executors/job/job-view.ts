@@ -33,7 +33,9 @@ export function podSlots({ run, record, tracked, job, pods }: JobView): PodSlot[
     const hadOne = (): boolean =>
       (job !== undefined && indexEnd(job, index) !== undefined && !made[0]!.gone) ||
       units.some(({ task, partition }) => run.ledger.unit(task, partition).last?.pod?.startsWith(`${tracked.name}-`));
-    const pod = made.find(({ gate }) => gate === undefined) ?? (made.length > 0 && !hadOne() ? made[0] : undefined);
+    // The watch of pods can still show the gate when that of Jobs already shows the end.
+    const admitted = made.find(({ gate }) => gate === undefined) ?? made.find(({ name }) => tracked.admitted.has(name));
+    const pod = admitted ?? (made.length > 0 && !hadOne() ? made[0] : undefined);
     return { index, units, notes: record.pods?.[index] ?? {}, pod };
   });
 }

@@ -35,6 +35,11 @@ test('a second pod does not take the place of one that was counted and deleted',
   assert.deepEqual(look([gated('second')], { job: jobOf({ end: 'Complete' }) }).actions, ['readLive']);
 });
 
+test('a pod that was let through is kept, though its watch is behind that of its finished Job', () => {
+  const view = { job: jobOf({ end: 'Complete' }), tracked: { admitted: new Set(['first']) } };
+  assert.equal(look([gated('first')], view).inUse[0].name, 'first');
+});
+
 test('an Indexed Job gives up each partition as it ends, and has no more use after the last', () => {
   const podFor = (index: number, state: object) =>
     podOf({ a: state }, { metadata: { name: `job-${index}-x`, annotations: { [INDEX_ANNOTATION]: `${index}` } } });
