@@ -131,8 +131,7 @@ export function clusterActs(
   const job = pod.metadata.labels['batch.kubernetes.io/job-name'];
   // A pod that had succeeded leaves a trace in its Job.
   if (pod.status.phase !== 'Succeeded' || act === 'powerOff') truth.disturbed.add(name);
-  if (act === 'deleteJob')
-    for (const { metadata } of pods) if (metadata.name.startsWith(`${job}-`)) truth.disturbed.add(metadata.name);
+  if (act === 'deleteJob') for (const own of lives.keys()) if (own.startsWith(`${job}-`)) truth.disturbed.add(own);
   if (act === 'deleteJob') server.delete('jobs', job);
   else if (act === 'killAgent') life.killAgent();
   else if (act === 'force') server.put('pods', pod, true);
