@@ -30,8 +30,11 @@ export function podSlots({ run, record, tracked, job, pods }: JobView): PodSlot[
   const byIndex = Map.groupBy(pods.values(), ({ index }) => (record.indexed ? index : 0));
   return [...unitsByPod(record)].map(([index, units]) => {
     const made = byIndex.get(index) ?? [];
+    const end = job && indexEnd(job, index);
+    // A gated pod can have failed its Job by being deleted, but it cannot have completed it.
     const hadOne = (): boolean =>
-      (job !== undefined && indexEnd(job, index) !== undefined && !made[0]!.gone) ||
+      end === 'Complete' ||
+      (end === 'Failed' && !made[0]!.gone) ||
       units.some(({ task, partition }) => run.ledger.unit(task, partition).last?.pod?.startsWith(`${tracked.name}-`));
     // The watch of pods can still show the gate when that of Jobs already shows the end.
     const admitted = made.find(({ gate }) => gate === undefined) ?? made.find(({ name }) => tracked.admitted.has(name));

@@ -32,7 +32,10 @@ test("only a Job's first pod is let through its gate", () => {
 });
 
 test('a second pod does not take the place of one that was counted and deleted', () => {
-  assert.deepEqual(look([gated('second')], { job: jobOf({ end: 'Complete' }) }).actions, ['readLive']);
+  for (const gone of [false, true]) {
+    const { actions, events } = look([{ ...gated('second'), gone }], { job: jobOf({ end: 'Complete' }) });
+    assert.deepEqual([actions, events], [['readLive'], []]);
+  }
 });
 
 test('a pod that was let through is kept, though its watch is behind that of its finished Job', () => {
