@@ -44,6 +44,11 @@ export function couldNotStart({ reason }: EndedContainer): boolean {
   return reason === 'StartError' || reason === 'ContainerCannotRun';
 }
 
+/** It could not start for want of something that the agent should have made. */
+export function lackedAgent(container: EndedContainer): boolean {
+  return couldNotStart(container) && /"\/dagjob\//.test(container.message ?? '');
+}
+
 export function containerFailure(container: EndedContainer): Failure | undefined {
   const { exitCode, reason, message } = container;
   const startError = couldNotStart(container) ? (message ?? reason) : undefined;

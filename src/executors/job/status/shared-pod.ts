@@ -9,6 +9,7 @@ import {
   type AttemptNews,
   containerFailure,
   cutOff,
+  lackedAgent,
   lastWords,
   launcherLoss,
   lossOf,
@@ -79,7 +80,7 @@ export function readSharedPod(question: SharedPodQuestion): Reading {
   const cause = agentExit ? agentLoss(pod, agentExit) : tasksExit && !isOver(pod) ? launcherLoss(pod) : lossOf(pod);
   const ownExit = tasksExit && !wasInterrupted(tasksExit, question) ? tasksExit : undefined;
   const failure = ownExit && containerFailure(ownExit);
-  if (failure?.reason === 'StartError' && !/"\/dagjob\//.test(failure.message)) {
+  if (ownExit && failure?.reason === 'StartError' && !lackedAgent(ownExit)) {
     const end = { kind: 'failed', failure } as const;
     return { news: held.map(({ task, partition }) => ({ task, partition, start: startIn(pod, 0), end })), over: true };
   }

@@ -15,6 +15,7 @@ import {
   couldNotStart,
   cutOff,
   explained,
+  lackedAgent,
   lastWords,
   launcherLoss,
   lossOf,
@@ -89,10 +90,9 @@ function fromReport(report: AttemptReport, question: TaskPodQuestion): Finding {
   return { ...times, end: end?.kind === 'failed' && !ran ? { ...end, unstarted: true } : end };
 }
 
-/** The task's container could not start for want of something that the agent should have made. */
 function gateHeld({ pod, task }: TaskPodQuestion): boolean {
   const container = containerIn(pod, containerName(task.name));
-  return container?.state === 'ended' && couldNotStart(container) && /"\/dagjob\//.test(container.message ?? '');
+  return container?.state === 'ended' && lackedAgent(container);
 }
 
 function readWithAgent(question: TaskPodQuestion, container: Container | undefined): Finding {
