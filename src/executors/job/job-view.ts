@@ -30,12 +30,14 @@ export function podSlots({ run, record, tracked, job, pods }: JobView): PodSlot[
   const byIndex = Map.groupBy(pods.values(), ({ index }) => (record.indexed ? index : 0));
   return [...unitsByPod(record)].map(([index, units]) => {
     const made = byIndex.get(index) ?? [];
-    const end = job && indexEnd(job, index);
-    // A gated pod can have failed its Job by being deleted, but it cannot have completed it.
-    const hadOne = (): boolean =>
-      end === 'Complete' ||
-      (end === 'Failed' && !made[0]!.gone) ||
-      units.some(({ task, partition }) => run.ledger.unit(task, partition).last?.pod?.startsWith(`${tracked.name}-`));
+    const hadOne = (): boolean => {
+      const end = job && indexEnd(job, index);
+      // A gated pod can have failed its Job by being deleted, but it cannot have completed it.
+      if (end === 'Complete' || (end === 'Failed' && !made[0]!.gone)) return true;
+      return units.some(({ task, partition }) =>
+        run.ledger.unit(task, partition).last?.pod?.startsWith(`${tracked.name}-`),
+      );
+    };
     // The watch of pods can still show the gate when that of Jobs already shows the end.
     const admitted = made.find(({ gate }) => gate === undefined) ?? made.find(({ name }) => tracked.admitted.has(name));
     const pod = admitted ?? (made.length > 0 && !hadOne() ? made[0] : undefined);
